@@ -1,0 +1,1 @@
+"""The `triagist` command and everything it prints."""

@@ -1,0 +1,3 @@
+from triagist_cli.main import main
+
+main(prog_name="triagist")

@@ -1,0 +1,55 @@
+"""The entry point. It imports a command only to run it, so that `--help` is instant."""
+
+import importlib
+import sys
+from typing import Any
+
+import click
+
+COMMANDS = {
+    "demo": "See the whole flow on an embedded broker.",
+    "train": "Train on labelled tickets, publish, and promote if the gate passes.",
+    "evaluate": "Score a version on labelled tickets.",
+    "classify": "Label each row of a file.",
+    "explain": "Show a text's label and the words behind it.",
+    "recipes": "List or print the built-in recipes.",
+    "models": "List, promote, roll back, trial and prune versions.",
+    "worker": "Label requests from Kafka.",
+    "send": "Send the rows of a file to a topic.",
+    "tail": "Print the records of a topic.",
+    "replay": "Send dead letters again.",
+}
+
+
+class LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        module = importlib.import_module(f"triagist_cli.commands.{cmd_name}")
+        command: click.Command = getattr(module, cmd_name)
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(COMMANDS.items()))
+
+    def invoke(self, ctx: click.Context) -> Any:
+        from triagist.errors import TriagistError
+        from triagist_cli.terminal import printable
+
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise  # A reader such as `head` has seen enough; click ends quietly.
+        except (TriagistError, OSError) as error:
+            click.echo(f"Error: {printable(str(error), keep_lines=True)}", err=True)
+            sys.exit(1)
+
+
+@click.group(cls=LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="triagist")
+def main() -> None:
+    """Label customer requests by topic as they arrive."""

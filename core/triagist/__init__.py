@@ -1,0 +1,1 @@
+"""What the trainer and the worker share: text, features, models, the store and messages."""

@@ -1,0 +1,1 @@
+"""Labelled tickets in, a published model out."""

@@ -1,0 +1,1 @@
+"""The service: requests in from Kafka, results out."""
