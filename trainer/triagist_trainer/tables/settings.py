@@ -1,0 +1,41 @@
+"""How to read a file of tickets."""
+
+import io
+from typing import Literal
+
+from pydantic import Field, field_validator
+
+from triagist.settings import Names, Settings
+
+DateOrder = Literal["auto", "dmy", "mdy", "ymd"]
+
+
+class FileSettings(Settings):
+    text: Names = Field((), description="A column of text; repeat to join several.")
+    id: str | None = Field(None, description="The column of ticket ids.")
+    encoding: str = Field(
+        "utf-8", description="The encoding of text files that have no byte-order mark."
+    )
+    sheet: str | None = Field(None, description="The sheet to read from a workbook.")
+    quotes: bool = Field(
+        True, description="Whether double quotes enclose cells in CSV and TSV, as they usually do."
+    )
+
+    @field_validator("encoding")
+    @classmethod
+    def _is_a_text_encoding(cls, encoding: str) -> str:
+        try:
+            io.TextIOWrapper(io.BytesIO(), encoding)
+        except LookupError:
+            raise ValueError(f"{encoding} is unknown; try cp1252, cp1251 or gb18030") from None
+        return encoding
+
+
+class LabelledFileSettings(FileSettings):
+    label: str | None = Field(None, description="The column of labels.")
+    time: str | None = Field(
+        None, description="A column of dates. The newest tickets are then the ones held out."
+    )
+    date_order: DateOrder = Field(
+        "auto", description="How to read dates like 01/02/2026, when the column does not show it."
+    )
