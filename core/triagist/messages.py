@@ -1,0 +1,135 @@
+"""What Triagist reads from Kafka and writes to it. The schemas in docs/schemas come from here."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
+
+from triagist.predictions import ReviewReason, Stage
+
+SCHEMA_VERSION: Literal[1] = 1
+MAX_ID_CHARS = 1024
+
+SkipReason = Literal["tombstone", "filtered", "unchanged"]
+
+DeadLetterReason = Literal[
+    "invalid_json",
+    "invalid_utf8",
+    "too_deep",
+    "not_an_object",
+    "no_text",
+    "invalid_field",
+    "unsupported_format",
+    "unknown_schema",
+    "invalid_avro",
+    "too_large",
+    "model_failed",
+    "refused",
+]
+
+Confidence = Annotated[float, Field(ge=0, le=1)]
+OriginText = Annotated[str, Field(pattern=r"^[^:]+:[0-9]{1,10}:[0-9]{1,19}$")]
+
+
+class Message(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True, use_attribute_docstrings=True)
+
+
+class Request(Message):
+    """A ticket in the default shape: `text`, or `subject` and `body`. Other fields are ignored."""
+
+    model_config = ConfigDict(
+        json_schema_extra={
+            "anyOf": [
+                {"required": [name], "properties": {name: {"type": "string"}}}
+                for name in ("text", "subject", "body")
+            ]
+        }
+    )
+
+    id: Annotated[str, Field(max_length=MAX_ID_CHARS)] | int | float | None = None
+    """The ticket's id. A number keeps its exact digits."""
+    text: str | None = None
+    """The whole ticket. Unless it is empty, `subject` and `body` are ignored."""
+    subject: str | None = None
+    body: str | None = None
+
+
+class Source(Message):
+    """Where the request is."""
+
+    topic: str
+    partition: int
+    offset: int
+
+
+class Alternative(Message):
+    label: str
+    confidence: Confidence
+
+
+class Result(Message):
+    """The verdict on one request. Fields may be added without a new `schema_version`."""
+
+    schema_version: Literal[1]
+    id: str
+    """The ticket's id, or `topic:partition:offset` if it has none."""
+    label: str | None
+    """The best guess, even if it needs review. Null when nothing in the text is recognised."""
+    confidence: Confidence
+    """The calibrated probability that `label` is right."""
+    needs_review: bool
+    review_reason: ReviewReason | None
+    alternatives: list[Alternative]
+    """The next most likely labels, best first."""
+    stage: Stage
+    """The stage of the model that answered."""
+    model_version: str
+    classified_at: AwareDatetime
+    source: Source
+    top_terms: list[str] = []
+    """The words that count most for `label`. Present only with `--top-terms`."""
+    fields: dict[str, Any] = {}
+    """Values copied from the request. Present only if the payload mapping names some."""
+
+
+class Reference(Message):
+    """What the review topic gets in place of a request that is too large to route."""
+
+    schema_version: Literal[1]
+    id: str
+    source: Source
+
+
+class OwnHeaders(Message):
+    """Each header's value is UTF-8 text."""
+
+    model_config = ConfigDict(alias_generator=lambda name: f"triagist-{name.replace('_', '-')}")
+
+    origin: OriginText
+    """`topic:partition:offset` of the request."""
+    first_origin: OriginText | None = None
+    """Where the request was before it was first replayed."""
+
+
+class DeadLetterHeaders(OwnHeaders):
+    """The headers that a dead letter has beside those of its request."""
+
+    reason: DeadLetterReason
+    detail: str
+    """The reason in a sentence. It holds no ticket text."""
+    sha256: str
+    """The hash of the request's whole value."""
+    cut: Literal["true"] | None = None
+    """Present if part of the request was left out to make the letter fit."""
+
+
+class RouteHeaders(OwnHeaders):
+    """The headers that a routed request has beside its own."""
+
+    id: str
+    label: str | None = None
+    """Absent when nothing in the text is recognised."""
+    confidence: str
+    model_version: str
+    review_reason: ReviewReason | Literal["no_route", "too_large"] | None = None
+    """Present on the review topic. With `too_large`, the value is a reference."""

@@ -1,0 +1,1 @@
+"""From a record's value to a ticket's id and text."""

@@ -1,0 +1,81 @@
+"""JMESPath expressions as functions.
+
+The library walks its syntax tree for each document, which costs more than classifying it. The few
+forms that most mappings consist of are turned into closures instead, and a property test holds them
+to the library. Any other expression is left to it.
+"""
+
+from collections.abc import Callable
+from functools import reduce
+from typing import Any
+
+import jmespath
+from jmespath.exceptions import JMESPathError
+
+from triagist.errors import TriagistError
+
+Path = Callable[[Any], Any]
+Node = dict[str, Any]
+
+
+def compile_path(expression: str) -> Path:
+    """Raises TriagistError if it is not JMESPath."""
+    try:
+        parsed = jmespath.compile(expression)
+    except (JMESPathError, RecursionError) as error:
+        raise TriagistError(f"{expression!r} is not a JMESPath expression. {error}") from None
+    _check_functions(parsed.parsed, expression)
+    try:
+        return _closure(parsed.parsed)
+    except NotImplementedError:
+        search: Path = parsed.search
+        return search
+
+
+def is_true(value: object) -> bool:
+    """JMESPath's truth is Python's, except that zero is true."""
+    return bool(value) or type(value) in (int, float)
+
+
+def _check_functions(node: Node, expression: str) -> None:
+    """The library finds a misspelt function only when it is called, on some ticket."""
+    known = jmespath.functions.Functions.FUNCTION_TABLE
+    if node["type"] == "function_expression" and node["value"] not in known:
+        raise TriagistError(f"{expression!r} calls {node['value']}(), which JMESPath lacks.")
+    for child in node["children"]:
+        if isinstance(child, dict):  # Those of a slice are numbers.
+            _check_functions(child, expression)
+
+
+def _closure(node: Node) -> Path:
+    match node:
+        case {"type": "current"}:
+            return lambda value: value
+        case {"type": "field", "value": name}:
+            return lambda value: value.get(name) if type(value) is dict else None
+        case {"type": "subexpression", "children": children}:
+            return reduce(_then, map(_closure, children))
+        case {"type": "or_expression", "children": children}:
+            left, right = map(_closure, children)
+            return lambda value: found if is_true(found := left(value)) else right(value)
+        case {"type": "and_expression", "children": children}:
+            left, right = map(_closure, children)
+            return lambda value: right(value) if is_true(found := left(value)) else found
+        case {"type": "not_expression", "children": [child]}:
+            path = _closure(child)
+            return lambda value: not is_true(path(value))
+        case {"type": "multi_select_list", "children": children}:
+            paths = list(map(_closure, children))
+            return lambda value: None if value is None else [path(value) for path in paths]
+        case {
+            "type": "comparator",
+            "value": "eq" | "ne" as test,
+            "children": [child, {"type": "literal", "value": str(text)}],
+        }:
+            path, equal = _closure(child), test == "eq"
+            return lambda value: (path(value) == text) is equal
+    raise NotImplementedError
+
+
+def _then(first: Path, second: Path) -> Path:
+    return lambda value: second(first(value))

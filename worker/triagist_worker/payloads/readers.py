@@ -1,0 +1,123 @@
+"""A reader for each kind of mapping: plain text, the default shape, and any other."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+from msgspec import UNSET
+
+from triagist.text import join_fields
+from triagist_worker.dead_letters import Rejected
+from triagist_worker.payloads.decoding import Unframe, decode_json, decode_text, without_registry
+from triagist_worker.payloads.mapping import Mapping, load_mapping
+from triagist_worker.payloads.paths import compile_path, is_true
+from triagist_worker.payloads.tickets import Fields, Reader, Skipped
+from triagist_worker.triage_settings import PayloadSettings
+
+
+class _Request(msgspec.Struct, gc=False):
+    """Mirrors `triagist.messages.Request`."""
+
+    id: Any = None
+    text: str | None = None
+    subject: str | None = None
+    body: str | None = None
+
+
+def make_reader(settings: PayloadSettings) -> Reader:
+    """Raises TriagistError if the mapping is wrong. It does not contact the registry."""
+    mapping = load_mapping(settings)
+    if mapping.format == "text":
+        return lambda value: (None, decode_text(value), UNSET)
+    unframe: Unframe = without_registry
+    if settings.registry_url:
+        from triagist_worker.payloads.registry import Registry
+
+        unframe = Registry(settings).to_json
+    if mapping.model_dump() == Mapping().model_dump():
+        return _default_reader(unframe)
+    return _mapped_reader(mapping, unframe)
+
+
+def _default_reader(unframe: Unframe) -> Reader:
+    decoder = msgspec.json.Decoder(_Request, float_hook=str)  # An id keeps its digits.
+    decode = decoder.decode
+
+    def read(value: bytes) -> tuple[object, str, Fields]:
+        try:
+            request = decode(value)
+        except (msgspec.DecodeError, ValueError, RecursionError):
+            request = decode_json(value, decoder, unframe)
+        if request.text:
+            return request.id, request.text, UNSET
+        if request.subject is None and request.body is None and request.text is None:
+            raise Rejected("no_text", "There is no text, subject or body. See --payload.")
+        return request.id, join_fields((request.subject, request.body)), UNSET
+
+    return read
+
+
+def _mapped_reader(mapping: Mapping, unframe: Unframe) -> Reader:
+    decoder = msgspec.json.Decoder(dict[str, Any], float_hook=float)
+    wanted = compile_path(mapping.filter) if mapping.filter else None
+    find_previous = compile_path(mapping.previous) if mapping.previous else None
+    find_ticket, find_id = compile_path(mapping.ticket), compile_path(mapping.id)
+    text_paths = [compile_path(path) for path in mapping.text]
+    field_paths = {name: compile_path(path) for name, path in mapping.fields.items()}
+    marker = mapping.unchanged_marker
+
+    def find_parts(ticket: object) -> list[str]:
+        return _parts([path(ticket) for path in text_paths])
+
+    def read(value: bytes) -> tuple[object, str, Fields]:
+        message = decode_json(value, decoder, unframe)
+        try:
+            if wanted and not is_true(wanted(message)):
+                raise Skipped("filtered")
+            ticket = find_ticket(message)
+            parts = find_parts(ticket)
+            if not parts:
+                raise Rejected("no_text", f"There is no text at {', '.join(mapping.text)}.")
+            if marker in parts or (find_previous and find_parts(find_previous(message)) == parts):
+                raise Skipped("unchanged")
+            fields: Fields = UNSET
+            if field_paths:
+                copied = {name: path(ticket) for name, path in field_paths.items()}
+                fields = msgspec.Raw(msgspec.json.encode(copied))
+            text = join_fields(parts)
+            return find_id(ticket), text, fields
+        except RecursionError:
+            raise Rejected("too_deep", "The JSON is nested too deeply.") from None
+        except (ValueError, TypeError, ArithmeticError):  # Its message would quote the ticket.
+            raise Rejected(
+                "invalid_field", "An expression met a value of the wrong type."
+            ) from None
+
+    return read
+
+
+def _parts(found: list[Any]) -> list[str]:
+    parts = []
+    for part in found:
+        if type(part) is str:
+            parts.append(part)
+        elif type(part) is list:
+            parts += _parts(part)
+        elif type(part) is dict and part.get("type") == "doc":
+            parts.append("".join(_document_text(part)).strip())
+        elif part is not None:
+            raise Rejected("invalid_field", "A text field holds something other than text.")
+    return parts
+
+
+def _document_text(node: Any) -> Iterator[str]:
+    """The text of an Atlassian document. Marks split a word into nodes; other nodes end one."""
+    match node:
+        case {"type": "text", "text": str(text)}:
+            yield text
+        case {"content": list(children)}:
+            for child in children:
+                yield from _document_text(child)
+            yield "\n"
+        case _:
+            yield " "

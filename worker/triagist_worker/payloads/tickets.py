@@ -1,0 +1,91 @@
+"""The tickets in a batch, and the requests that turn out not to be tickets."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Self, TypeVar
+
+from msgspec import Raw, UnsetType
+
+from triagist.messages import MAX_ID_CHARS, SkipReason
+from triagist_worker.dead_letters import Rejected
+from triagist_worker.headers import fallback_id
+from triagist_worker.records import Batch
+
+T = TypeVar("T")
+
+Fields = Raw | UnsetType
+"""The values to copy into the result, as a JSON object."""
+
+Reader = Callable[[bytes], tuple[object, str, Fields]]
+"""Gives a value's id, text and fields. Raises Skipped or Rejected, and TryLater for the registry."""
+
+
+class Skipped(Exception):
+    def __init__(self, reason: SkipReason) -> None:
+        self.reason = reason
+
+
+@dataclass(frozen=True, slots=True)
+class Tickets:
+    rows: list[int]
+    """Where each ticket is in its batch, in ascending order."""
+    ids: list[str]
+    texts: list[str]
+    fields: list[Fields]
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def pick(self, column: list[T]) -> list[T]:
+        """The entries in a column of the batch that belong to these tickets."""
+        return column if len(column) == len(self.rows) else [column[row] for row in self.rows]
+
+    def take(self, indexes: Sequence[int]) -> Self:
+        if len(indexes) == len(self):
+            return self
+        columns = self.rows, self.ids, self.texts, self.fields
+        return type(self)(*([column[index] for index in indexes] for column in columns))
+
+    def without(self, rows: dict[int, Rejected]) -> Self:
+        if not rows:
+            return self
+        return self.take([index for index, row in enumerate(self.rows) if row not in rows])
+
+
+def read_tickets(
+    batch: Batch, read: Reader
+) -> tuple[Tickets, dict[int, SkipReason], dict[int, Rejected]]:
+    """Sort a batch into tickets, skipped rows and rejected rows."""
+    tickets = Tickets([], [], [], [])
+    rows, ids, texts, copies = tickets.rows, tickets.ids, tickets.texts, tickets.fields
+    skipped: dict[int, SkipReason] = {}
+    rejected: dict[int, Rejected] = {}
+    for row, value in enumerate(batch.values):
+        if value is None:
+            skipped[row] = "tombstone"
+            continue
+        try:
+            id, text, fields = read(value)
+            if type(id) is not str or len(id) > MAX_ID_CHARS:
+                id = _id_text(id)
+        except Skipped as skip:
+            skipped[row] = skip.reason
+        except Rejected as why:
+            rejected[row] = Rejected(why.reason, why.detail)  # Its traceback would hold the value.
+        else:
+            rows.append(row)
+            ids.append(id or fallback_id(batch, row))
+            texts.append(text)
+            copies.append(fields)
+    return tickets, skipped, rejected
+
+
+def _id_text(id: object) -> str:
+    if id is None:
+        return ""
+    # A float this large has lost digits, and would name another ticket.
+    if not (type(id) in (str, int) or (type(id) is float and abs(id) < 2**53)):
+        raise Rejected("invalid_field", "The id is neither text nor an exact number.")
+    if len(text := str(id)) > MAX_ID_CHARS:
+        raise Rejected("invalid_field", f"The id is longer than {MAX_ID_CHARS} characters.")
+    return text
