@@ -1,0 +1,123 @@
+"""Follows the store away from the loop, and keeps the last good model when it cannot."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, TypeVar
+
+from prometheus_client import CollectorRegistry
+
+from triagist.store import State, Store
+from triagist_worker.serving.metrics import ModelMetrics
+from triagist_worker.serving.reading import Reading
+from triagist_worker.serving.settings import ServingSettings
+from triagist_worker.serving.snapshot import Candidate, Serving
+
+if TYPE_CHECKING:
+    from triagist.model import Model
+
+log = logging.getLogger(__name__)
+
+T = TypeVar("T")
+
+# After this long, a read is reported as a failure. It is still waited for.
+STATE_PATIENCE_SECONDS = 10.0
+MODEL_PATIENCE_SECONDS = 120.0
+
+
+class ModelWatcher:
+    """No method blocks or raises, whatever the store does."""
+
+    def __init__(self, settings: ServingSettings, registry: CollectorRegistry) -> None:
+        self.current: Serving | None = None
+        """Read it once for each batch."""
+        self._settings = settings
+        self._store = Store.open(settings)
+        self._metrics = ModelMetrics(registry, lambda: self.current)
+        self._wake = threading.Event()
+        self._stopped = False
+        self._state = self._reading(f"the store {self._store}", self._look, STATE_PATIENCE_SECONDS)
+        self._models: dict[str, Reading[Model]] = {}
+
+    def start(self) -> None:
+        threading.Thread(target=self._watch, name="model watcher", daemon=True).start()
+
+    def stop(self) -> None:
+        self._stopped = True
+        self._wake.set()
+
+    @property
+    def waiting_reason(self) -> str:
+        """Why there is no model yet."""
+        errors = (reading.error for reading in (self._state, *self._models.values()))
+        return str(next(filter(None, errors), f"Loading a model from the store {self._store}."))
+
+    def _look(self) -> State:
+        if pin := self._settings.model_version:
+            return self._state.value or State(history=(self._store.resolve(pin),))
+        state = self._store.state()
+        if state.production is None:  # Perhaps a volume is no longer mounted.
+            raise self._store.nothing_in_production()
+        return state
+
+    def _watch(self) -> None:
+        next_look = 0.0
+        while not self._stopped:
+            if time.monotonic() >= next_look:
+                next_look = time.monotonic() + self._settings.model_poll_seconds
+                self._state.refresh()
+            if state := self._state.value:
+                self._follow(state)
+            self._metrics.store_up.set(state is not None and self._state.error is None)
+            self._wake.wait(next_look - time.monotonic())
+            self._wake.clear()
+
+    def _follow(self, state: State) -> None:
+        """Load what the state calls for, forget the rest, and serve what is ready."""
+        choices = [state.history[-1]]
+        wanted = self._models.get(choices[0])
+        # A worker that starts while production is broken serves what the others still do.
+        if wanted and wanted.error and wanted.error.reason != "unreachable" and not self.current:
+            choices += state.history[-2:-1]
+        versions = [*choices, *([state.trial.version] if state.trial else [])]
+        self._models = {name: self._models.get(name) or self._loading(name) for name in versions}
+        for reading in self._models.values():
+            reading.obtain(pause=self._settings.model_poll_seconds)
+
+        ready = [self._models[name].value for name in choices]
+        last_good = self.current.production if self.current else None
+        if production := next(filter(None, ready), last_good):
+            model = self._models[state.trial.version].value if state.trial else None
+            on_trial = state.trial and model and model.version != production.version
+            percent = state.trial.percent if state.trial else None
+            self._swap(
+                Serving(production, Candidate(model, percent) if model and on_trial else None)
+            )
+
+    def _swap(self, serving: Serving) -> None:
+        if self.current is None or _summary(serving) != _summary(self.current):
+            self.current = serving
+            log.info("Serving %s.", _summary(serving))
+
+    def _loading(self, version: str) -> "Reading[Model]":
+        load = partial(self._store.load, version)
+        return self._reading(f"version {version}", load, MODEL_PATIENCE_SECONDS)
+
+    def _reading(self, what: str, read: Callable[[], T], patience: float) -> Reading[T]:
+        return Reading(
+            what,
+            read,
+            patience=patience,
+            failed=lambda error: self._metrics.failures.labels(error.reason).inc(),
+            changed=self._wake.set,
+        )
+
+
+def _summary(serving: Serving) -> str:
+    summary = f"version {serving.production.version}"
+    if trial := serving.trial:
+        share = "in the shadow" if trial.percent is None else f"on {trial.percent}% of tickets"
+        summary += f", with {trial.model.version} on trial {share}"
+    return summary
