@@ -27,7 +27,7 @@ class Store:
 
     def __init__(self, location: str | os.PathLike[str], signing_key: str | None = None) -> None:
         self.files = Files(os.fspath(location))
-        self._versions = Versions(self.files, signing_key)
+        self.folders = Versions(self.files, signing_key)
         self._promotions = Promotions(self.files)
 
     @classmethod
@@ -41,11 +41,11 @@ class Store:
 
     def publish(self, manifest: Manifest, files: Mapping[str, bytes]) -> Manifest:
         """Store a new version without promoting it. Gives the manifest with its name filled in."""
-        return self._versions.publish(manifest, files)
+        return self.folders.publish(manifest, files)
 
     def versions(self) -> list[str]:
         """The names of the published versions, oldest first."""
-        return list(filter(self._versions.exists, self._versions.folders()))
+        return list(filter(self.folders.exists, self.folders.names()))
 
     def resolve(self, version: str | None = None) -> str:
         """The full name of a version. None, or "production", means the one in production."""
@@ -57,9 +57,9 @@ class Store:
             return version
         matches = [
             name
-            for name in self._versions.folders()
+            for name in self.folders.names()
             if version and (name.startswith(version) or name.endswith(version))
-            if self._versions.exists(name)
+            if self.folders.exists(name)
         ]
         if not matches:
             raise StoreError(f"The store {self} has no version {version!r}.", "missing")
@@ -78,15 +78,15 @@ class Store:
         )
 
     def manifest(self, version: str | None = None) -> Manifest:
-        return self._versions.manifest(self.resolve(version))
+        return self.folders.manifest(self.resolve(version))
 
     def read(self, version: str, name: str) -> bytes:
         """One file of a version, checked against its checksum."""
-        return self._versions.read(self.manifest(version), name)
+        return self.folders.read(self.manifest(version), name)
 
     def load(self, version: str | None = None) -> "Model":
         """Read and check a version, by default the one in production."""
-        return self._versions.load(self.resolve(version))
+        return self.folders.load(self.resolve(version))
 
     def state(self) -> State:
         return self._promotions.read()
@@ -94,7 +94,7 @@ class Store:
     def previous(self, state: State) -> str | None:
         """Where a rollback would go: the last version in production that has not been pruned."""
         earlier = (name for name in reversed(state.history) if name != state.production)
-        return next(filter(self._versions.exists, earlier), None)
+        return next(filter(self.folders.exists, earlier), None)
 
     def promote(
         self, version: str, *, automatic: bool = False, replaces: str | None = None
@@ -150,7 +150,7 @@ class Store:
     def keep(self, version: str, keep: bool = True) -> State:
         """Mark a version so that pruning spares it, or take the mark off."""
         version = self.resolve(version)
-        if not self._versions.exists(version):
+        if not self.folders.exists(version):
             raise StoreError(f"The store {self} has no version {version}.", "missing")
         self.state()
         return self._record("keep" if keep else "release", version)
@@ -160,7 +160,7 @@ class Store:
         record = self._promotions.append(action, version, *arguments)
         # Pruning hides a version and then reads the log; this writes the log and then looks for
         # the version. However they interleave, at least one of them sees the other.
-        if not self._versions.exists(version):
+        if not self.folders.exists(version):
             self.files.remove(record)
             raise Overruled(f"Version {version} was pruned at the same moment.")
         return self.state()

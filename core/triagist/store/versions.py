@@ -46,7 +46,7 @@ class Versions:
         self._files = files
         self._key = signing_key
 
-    def folders(self) -> list[str]:
+    def names(self) -> list[str]:
         """Oldest first, including those that are still being written or were abandoned."""
         return list(filter(VERSION.fullmatch, self._files.names(VERSIONS)))
 

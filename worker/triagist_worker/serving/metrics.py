@@ -1,14 +1,46 @@
 """Metrics read off the models at each scrape, so a version's series end when it stops serving."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, get_args
 
-from prometheus_client import CollectorRegistry, Counter, Gauge, Metric
+from prometheus_client import CollectorRegistry, Counter, Metric
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
 from prometheus_client.registry import Collector
 
 from triagist.store.errors import Reason
 from triagist_worker.serving.snapshot import Serving
+
+
+def _roles(serving: Serving) -> Iterator[tuple[str, str, float]]:
+    yield serving.production.version, "production", 1
+    if trial := serving.trial:
+        yield trial.model.version, "shadow" if trial.percent is None else "trial", 1
+
+
+# For each gauge: its meaning, its labels, and its series as label values followed by a number.
+_GAUGES: dict[str, tuple[str, list[str], Callable[[Serving], Iterable[tuple[Any, ...]]]]] = {
+    "model_info": ("The versions in use, and their roles.", ["version", "role"], _roles),
+    "model_created_timestamp_seconds": (
+        "When the production model was trained.",
+        [],
+        lambda serving: [(serving.production.manifest.created_at.timestamp(),)],
+    ),
+    "baseline_label_share": (
+        "Each label's share of the production model's held-out predictions.",
+        ["label"],
+        lambda serving: serving.production.manifest.baseline.label_shares.items(),
+    ),
+    "baseline_review_rate": (
+        "The share of held-out tickets that the production model sent for review.",
+        [],
+        lambda serving: [(serving.production.manifest.baseline.review_rate,)],
+    ),
+    "baseline_unknown_word_rate": (
+        "The share of words in held-out tickets that the production model did not know.",
+        [],
+        lambda serving: [(serving.production.manifest.baseline.unknown_word_rate,)],
+    ),
+}
 
 _TRIAL_COUNTS = {
     "tickets": "Tickets that both the version on trial and production scored.",
@@ -29,56 +61,17 @@ class ModelMetrics(Collector):
         )
         for reason in get_args(Reason):
             self.failures.labels(reason)  # From zero, or `increase` would miss the first.
-        self.store_up = Gauge(
-            "triagist_store_up", "1 if the last look at the store succeeded.", registry=registry
-        )
         registry.register(self)
 
     def collect(self) -> Iterator[Metric]:
         serving = self._current()
-        trial = serving.trial if serving else None
-        manifests = [serving.production.manifest] if serving else []
-        roles = {(manifest.version, "production"): 1.0 for manifest in manifests}
-        if trial:
-            roles[trial.model.version, "shadow" if trial.percent is None else "trial"] = 1.0
-
-        yield _gauge(
-            "model_info", "The versions in use, and their roles.", roles, "version", "role"
-        )
-        yield _gauge(
-            "model_created_timestamp_seconds",
-            "When the production model was trained.",
-            {(): manifest.created_at.timestamp() for manifest in manifests},
-        )
-        yield _gauge(
-            "baseline_label_share",
-            "Each label's share of the production model's held-out predictions.",
-            {
-                (label,): share
-                for manifest in manifests
-                for label, share in manifest.baseline.label_shares.items()
-            },
-            "label",
-        )
-        yield _gauge(
-            "baseline_review_rate",
-            "The share of held-out tickets that the production model sent for review.",
-            {(): manifest.baseline.review_rate for manifest in manifests},
-        )
-        yield _gauge(
-            "baseline_unknown_word_rate",
-            "The share of words in held-out tickets that the production model did not know.",
-            {(): manifest.baseline.unknown_word_rate for manifest in manifests},
-        )
+        for name, (meaning, labels, read) in _GAUGES.items():
+            gauge = GaugeMetricFamily(f"triagist_{name}", meaning, labels=labels)
+            for *label_values, value in read(serving) if serving else ():
+                gauge.add_metric(label_values, value)
+            yield gauge
         for count, meaning in _TRIAL_COUNTS.items():
-            family = CounterMetricFamily(f"triagist_trial_{count}", meaning, labels=["version"])
-            if trial:
-                family.add_metric([trial.model.version], getattr(trial, count))
-            yield family
-
-
-def _gauge(name: str, meaning: str, values: dict[Any, float], *labels: str) -> Metric:
-    family = GaugeMetricFamily(f"triagist_{name}", meaning, labels=labels)
-    for label_values, value in values.items():
-        family.add_metric(label_values, value)
-    return family
+            counter = CounterMetricFamily(f"triagist_trial_{count}", meaning, labels=["version"])
+            if serving and (trial := serving.trial):
+                counter.add_metric([trial.model.version], getattr(trial, count))
+            yield counter

@@ -71,7 +71,7 @@ class Reading(Generic[T]):
             if self.error:
                 log.info("Reading %s has succeeded.", self._what)
             self.error, self._failures = None, 0
-        self._running = False
+        self._since, self._running = time.monotonic(), False
         if before != (self.value, self._failures > 0):
             self._changed()
 

@@ -70,36 +70,37 @@ class ModelWatcher:
                 self._state.refresh()
             if state := self._state.value:
                 self._follow(state)
-            self._metrics.store_up.set(state is not None and self._state.error is None)
             self._wake.wait(next_look - time.monotonic())
             self._wake.clear()
 
     def _follow(self, state: State) -> None:
-        """Load what the state calls for, forget the rest, and serve what is ready."""
-        choices = [state.history[-1]]
-        wanted = self._models.get(choices[0])
-        # A worker that starts while production is broken serves what the others still do.
-        if wanted and wanted.error and wanted.error.reason != "unreachable" and not self.current:
-            choices += state.history[-2:-1]
-        versions = [*choices, *([state.trial.version] if state.trial else [])]
+        """Load what the state calls for, serve what is ready, and let go of the rest."""
+        choices, trial = self._choices(state), state.trial
+        versions = [*choices, trial.version] if trial else choices
         self._models = {name: self._models.get(name) or self._loading(name) for name in versions}
         for reading in self._models.values():
             reading.obtain(pause=self._settings.model_poll_seconds)
 
-        ready = [self._models[name].value for name in choices]
-        last_good = self.current.production if self.current else None
-        if production := next(filter(None, ready), last_good):
-            model = self._models[state.trial.version].value if state.trial else None
-            on_trial = state.trial and model and model.version != production.version
-            percent = state.trial.percent if state.trial else None
-            self._swap(
-                Serving(production, Candidate(model, percent) if model and on_trial else None)
-            )
-
-    def _swap(self, serving: Serving) -> None:
+        production = next(filter(None, (self._models[name].value for name in choices)), None)
+        if production is None:
+            return
+        serving = Serving(production)
+        if trial and (model := self._models[trial.version].value) and model is not production:
+            serving = Serving(production, Candidate(model, trial.percent))
         if self.current is None or _summary(serving) != _summary(self.current):
             self.current = serving
             log.info("Serving %s.", _summary(serving))
+
+    def _choices(self, state: State) -> list[str]:
+        """The version in production, then the one to serve for as long as that does not load."""
+        wanted = state.history[-1]
+        if self.current:
+            return [wanted, self.current.production.version]
+        error = self._models[wanted].error if wanted in self._models else None
+        if error and error.reason != "unreachable":
+            # A worker that starts while production is broken serves what the others still do.
+            return [wanted, *state.history[-2:-1]]
+        return [wanted]
 
     def _loading(self, version: str) -> "Reading[Model]":
         load = partial(self._store.load, version)
