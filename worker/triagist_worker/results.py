@@ -1,4 +1,4 @@
-"""Verdicts as JSON. These structs mirror `triagist.messages.Result`, and a test holds them to it."""
+"""Verdicts as JSON. The structs mirror `triagist.messages.Result`; a test holds them to it."""
 
 from collections.abc import Iterable
 from datetime import UTC, datetime
@@ -55,7 +55,7 @@ def make_results(
     if top_terms:
         terms = model.top_terms(tickets.texts, verdicts, top_terms)
     now = datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
-    origins = map(tickets.pick, (batch.topics, batch.partitions, batch.offsets))
+    pick = tickets.pick
     columns = (
         repeat(SCHEMA_VERSION),
         tickets.ids,
@@ -67,7 +67,7 @@ def make_results(
         _STAGES[verdicts.stages].tolist(),
         repeat(verdicts.version),
         repeat(now),
-        map(Source, *origins),
+        map(Source, pick(batch.topics), pick(batch.partitions), pick(batch.offsets)),
         terms,
         tickets.fields,
     )

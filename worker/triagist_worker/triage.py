@@ -1,9 +1,7 @@
 """From a batch of requests to the records that answer it. Nothing here knows a Kafka client."""
 
 import logging
-from collections.abc import Sequence
 from itertools import repeat
-from typing import TYPE_CHECKING
 
 from msgspec import UNSET
 
@@ -15,14 +13,12 @@ from triagist_worker.metrics import Metrics
 from triagist_worker.outcome import Outcome, TryLater
 from triagist_worker.payloads.readers import make_reader
 from triagist_worker.payloads.tickets import Tickets, read_tickets
-from triagist_worker.records import Batch, Outgoing
+from triagist_worker.records import Batch
 from triagist_worker.refusals import Refusals
 from triagist_worker.results import encode_results, make_results
 from triagist_worker.routing import Router
+from triagist_worker.serving.snapshot import Answer, Serving
 from triagist_worker.triage_settings import TriageSettings
-
-if TYPE_CHECKING:
-    from triagist_worker.serving import Serving
 
 __all__ = ["Outcome", "Triage", "TryLater"]
 
@@ -47,7 +43,7 @@ class Triage:
             self._router = Router(settings, settings.review_topic, self._limit)
         metrics.expect_topics(settings.input_topic, settings.queue_topics)
 
-    def adopt(self, serving: "Serving") -> None:
+    def adopt(self, serving: Serving) -> None:
         """Start a new model's label series and check the routes against it.
 
         It costs nothing while `serving` is the same. Call it on each turn of the loop, so that this
@@ -59,10 +55,10 @@ class Triage:
             if self._router:
                 self._router.report(serving.production.version, serving.production.labels)
 
-    def process(self, batch: Batch, serving: "Serving") -> Outcome:
+    def process(self, batch: Batch, serving: Serving) -> Outcome:
         """Changes no counters, so a batch can be dropped and processed again.
 
-        Blocks while the schema registry is asked for a new schema, and raises TryLater if it is down.
+        Blocks while the registry is asked for a new schema, and raises TryLater if it is down.
         """
         self.adopt(serving)
         tickets, skipped, rejected = read_tickets(batch, self._read)
@@ -112,7 +108,7 @@ class Triage:
         outcome.outgoing += zip(topics, keys, values, traces, tickets.rows, strict=False)
         outcome.verdicts.append(verdicts)
         if self._router:
-            routed: list[Outgoing] = self._router.route(batch, tickets.rows, results)
+            routed = self._router.route(batch, tickets.rows, results)
             outcome.outgoing += routed
             outcome.routed.update(record[0] for record in routed)
 
@@ -134,13 +130,12 @@ class Triage:
         return min(self.limits.get(topic, most), most)
 
 
-def _judge(tickets: Tickets, serving: "Serving") -> list[tuple[Model, Sequence[int], Verdicts]]:
-    answers = serving.judge(tickets.ids, tickets.texts) if tickets else []
-    return [answer for answer in answers if len(answer[1])]
+def _judge(tickets: Tickets, serving: Serving) -> list[Answer]:
+    return serving.judge(tickets.ids, tickets.texts) if tickets else []
 
 
-def _find_culprits(tickets: Tickets, serving: "Serving") -> dict[int, Rejected]:
-    """Try each ticket alone. A model that fails on any text at all is not their fault: it raises."""
+def _find_culprits(tickets: Tickets, serving: Serving) -> dict[int, Rejected]:
+    """Try each ticket alone. Raises if the model fails whatever the text."""
     culprits = {}
     for row, id, text in zip(tickets.rows, tickets.ids, tickets.texts, strict=True):
         try:

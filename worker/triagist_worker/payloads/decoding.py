@@ -40,7 +40,7 @@ def decode_json(value: bytes, decoder: msgspec.json.Decoder[T], unframe: Unframe
 
 
 def without_registry(schema_id: int, body: bytes) -> bytes:
-    if body.startswith(b'{"'):
+    if body.startswith(b'{"'):  # Broken JSON, which should be reported as that.
         return body
     raise Rejected(
         "unsupported_format",
@@ -52,7 +52,7 @@ def without_registry(schema_id: int, body: bytes) -> bytes:
 def _decode(value: bytes, decoder: msgspec.json.Decoder[T]) -> T:
     try:
         try:
-            return decoder.decode(value)
+            return decoder.decode(value.removeprefix(codecs.BOM_UTF8))
         except msgspec.ValidationError:
             raise
         except (msgspec.DecodeError, UnicodeDecodeError):
@@ -68,6 +68,6 @@ def _decode(value: bytes, decoder: msgspec.json.Decoder[T]) -> T:
 
 
 def _repair(value: bytes) -> bytes:
-    """Make strict JSON of what common senders write: a byte-order mark, half an emoji, NaN."""
+    """Make strict JSON of what common senders write: half of an emoji, or NaN."""
     document = json.loads(decode_text(value), parse_constant=lambda name: None)
     return json.dumps(document, ensure_ascii=False).encode(errors="replace")

@@ -6,11 +6,13 @@ to the library. Any other expression is left to it.
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import reduce
 from typing import Any
 
 import jmespath
-from jmespath.exceptions import JMESPathError
+from jmespath.exceptions import JMESPathError, JMESPathTypeError
+from jmespath.functions import Functions
 
 from triagist.errors import TriagistError
 
@@ -22,9 +24,9 @@ def compile_path(expression: str) -> Path:
     """Raises TriagistError if it is not JMESPath."""
     try:
         parsed = jmespath.compile(expression)
+        _check_calls(parsed.parsed)
     except (JMESPathError, RecursionError) as error:
         raise TriagistError(f"{expression!r} is not a JMESPath expression. {error}") from None
-    _check_functions(parsed.parsed, expression)
     try:
         return _closure(parsed.parsed)
     except NotImplementedError:
@@ -37,14 +39,14 @@ def is_true(value: object) -> bool:
     return bool(value) or type(value) in (int, float)
 
 
-def _check_functions(node: Node, expression: str) -> None:
-    """The library finds a misspelt function only when it is called, on some ticket."""
-    known = jmespath.functions.Functions.FUNCTION_TABLE
-    if node["type"] == "function_expression" and node["value"] not in known:
-        raise TriagistError(f"{expression!r} calls {node['value']}(), which JMESPath lacks.")
+def _check_calls(node: Node) -> None:
+    """The library finds a wrong call only when it makes it, which would fail every ticket."""
+    if node["type"] == "function_expression":
+        with suppress(JMESPathTypeError):  # Only the name and the number of arguments are real.
+            Functions().call_function(node["value"], [None] * len(node["children"]))
     for child in node["children"]:
         if isinstance(child, dict):  # Those of a slice are numbers.
-            _check_functions(child, expression)
+            _check_calls(child)
 
 
 def _closure(node: Node) -> Path:

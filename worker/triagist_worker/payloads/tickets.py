@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Self, TypeVar
+from typing import Any, Self, TypeVar
 
 from msgspec import Raw, UnsetType
 
@@ -17,7 +17,7 @@ Fields = Raw | UnsetType
 """The values to copy into the result, as a JSON object."""
 
 Reader = Callable[[bytes], tuple[object, str, Fields]]
-"""Gives a value's id, text and fields. Raises Skipped or Rejected, and TryLater for the registry."""
+"""Gives a value's id, text and fields. Raises Skipped, Rejected or TryLater."""
 
 
 class Skipped(Exception):
@@ -43,7 +43,7 @@ class Tickets:
     def take(self, indexes: Sequence[int]) -> Self:
         if len(indexes) == len(self):
             return self
-        columns = self.rows, self.ids, self.texts, self.fields
+        columns: list[list[Any]] = [self.rows, self.ids, self.texts, self.fields]
         return type(self)(*([column[index] for index in indexes] for column in columns))
 
     def without(self, rows: dict[int, Rejected]) -> Self:

@@ -1,0 +1,124 @@
+"""`classify --payload`: what a worker would make of some sample messages, with no broker."""
+
+import codecs
+import sys
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from rich.table import Table
+
+from triagist.errors import TriagistError
+from triagist.model import Model
+from triagist_cli.terminal import err, out, printable
+from triagist_worker.outcome import TryLater
+from triagist_worker.payloads.mapping import load_mapping
+from triagist_worker.payloads.readers import make_reader
+from triagist_worker.payloads.tickets import Reader, read_tickets
+from triagist_worker.records import Batch
+from triagist_worker.results import Source, make_results
+from triagist_worker.triage_settings import PayloadSettings
+
+BATCH_SIZE = 1000
+
+Line = dict[str, Any]
+
+
+def classify_samples(
+    paths: Sequence[str], settings: PayloadSettings, model: Model, show_extracted: bool
+) -> None:
+    """Print a line for each message: its result, or why it is skipped or a dead letter."""
+    read, is_json = make_reader(settings), load_mapping(settings).format == "json"
+    totals = Counter({"classified": 0, "skipped": 0, "dead_letter": 0})
+    for path in paths:
+        for batch in _batches(path, is_json):
+            lines = _classify(batch, read, model, settings.top_terms, show_extracted)
+            totals.update(next((k for k in totals if k in line), "classified") for line in lines)
+            if out.is_terminal:
+                out.print(_table(lines, show_extracted))
+            else:
+                sys.stdout.buffer.write(msgspec.json.Encoder().encode_lines(lines))
+    err.print("Results: {}. Skips: {}. Dead letters: {}.".format(*totals.values()))
+    if totals["dead_letter"] and not totals["classified"]:
+        raise TriagistError(f"No message has the shape of payload {settings.payload}.")
+
+
+def _classify(
+    batch: Batch, read: Reader, model: Model, top_terms: int, show_extracted: bool
+) -> list[Line]:
+    try:
+        tickets, skipped, rejected = read_tickets(batch, read)
+    except TryLater as error:
+        raise TriagistError(str(error)) from None
+    lines: dict[int, Line] = {row: {"skipped": reason} for row, reason in skipped.items()}
+    lines |= {row: {"dead_letter": no.reason, "detail": no.detail} for row, no in rejected.items()}
+    for row, line in lines.items():
+        line["source"] = Source(batch.topics[row], batch.partitions[row], batch.offsets[row])
+    if tickets:
+        results = make_results(batch, tickets, model, model.judge(tickets.texts), top_terms)
+        for row, text, result in zip(tickets.rows, tickets.texts, results, strict=True):
+            members = msgspec.structs.asdict(result).items()
+            lines[row] = {name: value for name, value in members if value is not msgspec.UNSET}
+            if show_extracted:
+                lines[row]["text"] = text
+    return [lines[row] for row in range(len(batch))]
+
+
+def _batches(path: str, is_json: bool) -> Iterator[Batch]:
+    """The file's name stands for the topic, and a message's number for its offset."""
+    name = "stdin" if path == "-" else printable(Path(path).name)
+    content = sys.stdin.buffer.read() if path == "-" else Path(path).read_bytes()
+    content = content.removeprefix(codecs.BOM_UTF8)
+    messages = _json_messages(content) if is_json else filter(None, content.splitlines())
+    numbered = enumerate(messages, start=1)
+    while chunk := dict(islice(numbered, BATCH_SIZE)):
+        size = len(chunk)
+        yield Batch(
+            topics=[name] * size,
+            partitions=[0] * size,
+            offsets=list(chunk),
+            timestamps=[-1] * size,
+            keys=[None] * size,
+            values=list(chunk.values()),
+            headers=[None] * size,
+        )
+
+
+def _json_messages(content: bytes) -> Iterator[bytes]:
+    """The items of an array, or one message after another, each on a line or pretty-printed."""
+    try:
+        items = msgspec.json.decode(content, type=list[msgspec.Raw])
+    except (msgspec.MsgspecError, RecursionError):
+        items = None
+    if items is not None:
+        yield from map(bytes, items)
+        return
+    message: list[bytes] = []
+    for line in filter(bytes.strip, content.splitlines()):
+        if message and not line.startswith((b" ", b"\t", b'"', b"}", b"]")):
+            yield b"\n".join(message)
+            message = []
+        message.append(line)
+    if message:
+        yield b"\n".join(message)
+
+
+def _table(lines: list[Line], show_extracted: bool) -> Table:
+    extracted = ["Text", "Fields"] if show_extracted else []
+    table = Table("Message", "Id", "Label", "Confidence", "Note", *extracted, box=None)
+    for line in lines:
+        cells = [str(line["source"].offset), "", "", ""]
+        if "skipped" in line:
+            cells.append(f"skipped: {line['skipped']}")
+        elif "dead_letter" in line:
+            cells.append(f"dead letter, {line['dead_letter']}: {line['detail']}")
+        else:
+            note = f"review: {line['review_reason']}" if line["needs_review"] else ""
+            cells[1:] = line["id"], line["label"] or "", f"{line['confidence']:.2f}", note
+            if show_extracted:
+                cells += line["text"][:300], bytes(line.get("fields", b"")).decode()[:300]
+        table.add_row(*map(printable, cells))
+    return table
