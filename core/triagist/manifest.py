@@ -78,4 +78,3 @@ class Manifest(Record):
     version: str = ""
     checksums: dict[str, str] = {}
     """SHA-256 by file name. Files under `shared/` are kept once for all versions."""
-    signature: str | None = None

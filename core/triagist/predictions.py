@@ -1,7 +1,8 @@
 """What a model says about tickets: as columns for a batch, or as one object per ticket."""
 
-from dataclasses import dataclass
-from typing import Literal, get_args
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Literal, get_args
 
 import msgspec
 import numpy as np
@@ -18,6 +19,8 @@ RANKS = 3
 """The best label and its alternatives."""
 
 DECIMALS = 4
+
+_COLUMNS = ("ranked", "confidences", "reviews", "stages", "words", "unknown_words")
 
 
 class Alternative(msgspec.Struct, frozen=True, gc=False):
@@ -57,6 +60,16 @@ class Verdicts:
 
     def __len__(self) -> int:
         return len(self.reviews)
+
+    @staticmethod
+    def joined(parts: "Sequence[Verdicts]") -> "Verdicts":
+        columns: dict[str, Any] = {
+            name: np.concatenate([getattr(part, name) for part in parts]) for name in _COLUMNS
+        }
+        return replace(parts[0], **columns, encoder_seconds=sum(p.encoder_seconds for p in parts))
+
+    def take(self, rows: NDArray[Any]) -> "Verdicts":
+        return replace(self, **{name: getattr(self, name)[rows] for name in _COLUMNS})
 
     def predictions(self) -> list[Prediction]:
         names = np.array([*self.labels, None])[self.ranked].T.tolist()

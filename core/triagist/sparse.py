@@ -1,0 +1,54 @@
+"""Sparse rows as bare arrays. Making one SciPy matrix takes longer than classifying a ticket."""
+
+from typing import TYPE_CHECKING, NamedTuple, Self
+
+import numpy as np
+
+from triagist.kernels import Bounds, Floats, Ints, kernel
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+
+class Rows(NamedTuple):
+    """A matrix in compressed sparse row form."""
+
+    bounds: Bounds
+    columns: Ints
+    values: Floats
+
+    @classmethod
+    def of(cls, matrix: "csr_array") -> Self:
+        return cls(
+            matrix.indptr.astype(np.int64, copy=False),
+            matrix.indices.astype(np.int32, copy=False),
+            matrix.data.astype(np.float32, copy=False),
+        )
+
+    @property
+    def height(self) -> int:
+        return len(self.bounds) - 1
+
+    def times(self, dense: Floats) -> Floats:
+        return _times(*self, dense)
+
+    def squared_lengths(self, of_columns: Floats) -> Floats:
+        """Each row's squared length, were its columns orthogonal and of these squared lengths."""
+        return _times(self.bounds, self.columns, self.values**2, of_columns.reshape(-1, 1)).ravel()
+
+    def to_scipy(self, width: int) -> "csr_array":
+        from scipy.sparse import csr_array
+
+        bounds = self.bounds.astype(np.int32)  # Wider bounds would make SciPy widen the columns.
+        return csr_array((self.values, self.columns, bounds), shape=(self.height, width))
+
+
+@kernel
+def _times(bounds: Bounds, columns: Ints, values: Floats, dense: Floats) -> Floats:
+    product = np.zeros((len(bounds) - 1, dense.shape[1]), np.float32)
+    for row in range(len(product)):
+        for at in range(bounds[row], bounds[row + 1]):
+            column, value = np.uint32(columns[at]), values[at]
+            for k in range(dense.shape[1]):
+                product[row, k] += value * dense[column, k]
+    return product
