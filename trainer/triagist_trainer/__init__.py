@@ -1,1 +1,37 @@
 """Labelled tickets in, a published model out."""
+
+import os
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from triagist.model import Model
+    from triagist_trainer.training import TrainResult
+
+File = str | os.PathLike[str]
+
+
+def train(files: File | Sequence[File], **settings: Any) -> "TrainResult":
+    """Do what `triagist train` does, with its flags as keywords. Raises `TriagistError`."""
+    from pydantic import ValidationError
+
+    from triagist.errors import TriagistError, describe
+    from triagist_trainer.settings import TrainSettings
+    from triagist_trainer.training import run
+
+    given = {name: os.fspath(v) if isinstance(v, os.PathLike) else v for name, v in settings.items()}
+    key = {"signing_key": os.environ.get("TRIAGIST_SIGNING_KEY") or None}
+    try:
+        checked = TrainSettings.model_validate(key | given)
+    except ValidationError as error:
+        raise TriagistError(describe(error)) from None
+    paths = [files] if isinstance(files, str | os.PathLike) else files
+    return run([os.fspath(path) for path in paths], checked, lambda step: None)
+
+
+def fit_model(texts: Sequence[str], labels: Sequence[str], recipe: str = "default") -> "Model":
+    """Fit and calibrate in memory, with no store."""
+    from triagist_trainer.cookbook import load_recipe
+    from triagist_trainer.fitting import Plan, fit
+
+    return fit(list(texts), list(labels), plan=Plan(load_recipe(recipe), recipe)).model

@@ -1,0 +1,64 @@
+"""The training texts, cut and counted once for all the fits."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+from scipy import sparse
+
+from triagist.analysis import Analysis
+from triagist.kernels import Ints, Keys, Mask
+from triagist.ngrams import Bag, character_ngrams, word_ngrams
+from triagist.sparse import Rows
+from triagist.words import Words
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """Its candidates for a vocabulary are the bag's terms, and then its character n-grams."""
+
+    analysis: Analysis
+    words: Words
+    bag: Bag
+    keys: Keys
+    sizes: Ints
+    """Of each candidate, its number of words: 0 for a character n-gram."""
+    parts: "csr_array"
+    """Candidate by candidate: each holds itself, and a word also holds its character n-grams."""
+    original: Mask
+    """False for a row that repeats another's text."""
+    groups: Ints
+    truth: Ints
+    labels: int
+
+    @classmethod
+    def of(cls, prepared: Sequence[str], analysis: Analysis, groups: Ints, truth: Ints) -> Self:
+        words = analysis.words(prepared)
+        bag = _without_rare_runs(word_ngrams(words, analysis.longest_word_ngram))
+        spelled = np.flatnonzero((bag.sizes == 1) & bool(analysis.character_ngrams))
+        grams = character_ngrams(words, bag.firsts[spelled], *analysis.character_ngrams or (1, 1))
+        keys = np.concatenate([bag.keys, grams.keys])
+        owners = np.repeat(spelled.astype(np.int32), np.diff(grams.counts.bounds))
+        held = (grams.counts.values, (owners, grams.counts.columns + len(bag.keys)))
+        itself = sparse.eye_array(len(keys), dtype=np.float32, format="csr")
+        parts = itself + sparse.csr_array(held, shape=itself.shape)
+        sizes = np.pad(bag.sizes, (0, len(grams.keys)))
+        first_rows = {hash(" ".join(text.split())): row for row, text in enumerate(prepared)}
+        original = np.isin(np.arange(len(prepared)), list(first_rows.values()))
+        return cls(analysis, words, bag, keys, sizes, parts, original, groups, truth, truth.max() + 1)
+
+    def spelled(self, term: int) -> str:
+        return self.words.spelled(self.bag.firsts[term], self.bag.sizes[term])
+
+
+def _without_rare_runs(bag: Bag) -> Bag:
+    """A run of words that one ticket uses can enter no vocabulary, and most runs are such."""
+    counts = bag.counts.to_scipy(len(bag.keys))
+    tickets = np.zeros(len(bag.keys), np.int32)
+    np.add.at(tickets, counts.indices, np.int32(1))
+    kept = np.flatnonzero((bag.sizes == 1) | (tickets > 1))
+    return Bag(Rows.of(counts[:, kept]), bag.keys[kept], bag.firsts[kept], bag.sizes[kept])

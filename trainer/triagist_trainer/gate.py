@@ -1,0 +1,132 @@
+"""Whether a new version may take over from production with nobody looking."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from math import hypot, sqrt
+
+import numpy as np
+
+from triagist.manifest import Evaluation
+from triagist.model import Model
+from triagist.store import Store, StoreError
+from triagist_trainer.calibration import lower_bound
+from triagist_trainer.dataset import Dataset
+from triagist_trainer.evaluation import Marks
+from triagist_trainer.fingerprints import seen_by
+from triagist_trainer.fitting import Fitted
+from triagist_trainer.labels import label_key, listed
+from triagist_trainer.recipe import Labels
+
+MIN_KAPPA = 0.1
+"""The share of the way from chance to perfect that accuracy must clearly have gone."""
+TOLERANCE = 0.02
+CLEARLY = 2.0
+"""In standard errors."""
+MIN_ROWS = 100
+RESAMPLES = 200
+
+Measure = Callable[[Marks], float | None]
+MEASURES: dict[str, Measure] = {
+    "F1": Marks.macro_f1,
+    "unattended precision": Marks.unattended_precision,
+}
+
+
+@dataclass(frozen=True)
+class Comparison:
+    measure: str
+    candidate: float | None
+    production: float | None
+    error: float
+    """The standard error of the difference."""
+
+    def fault(self) -> str | None:
+        if self.production is None:
+            return None
+        if self.candidate is None:
+            return "It routes nothing unattended, and production does."
+        if self.production - self.candidate <= max(TOLERANCE, CLEARLY * self.error):
+            return None
+        return f"Its {self.measure} is {self.candidate:.1%}, and production's {self.production:.1%}."
+
+
+@dataclass(frozen=True)
+class Ruling:
+    faults: list[str]
+    production: str | None = None
+    basis: str | None = None
+    """What the two were compared on."""
+    comparisons: Sequence[Comparison] = ()
+
+
+def rule(
+    fitted: Fitted, dataset: Dataset, holdout: Dataset | None, labels: Labels, store: Store
+) -> Ruling:
+    faults = [] if beats_guessing(fitted.marks) else ["It is not clearly better than guessing."]
+    if (version := store.state().production) is None:
+        return Ruling(faults)
+    try:
+        production = store.load(version)
+        seen = seen_by(store, version, (holdout or dataset).texts)
+    except StoreError as error:
+        return Ruling([*faults, f"It cannot be compared with production. {error}"], version)
+
+    renamed = {label_key(old): new for old, new in labels.rename.items()}
+    called = [renamed.get(label_key(label), label) for label in production.labels]
+    spared = {*map(label_key, (*fitted.model.labels, *labels.ignore))}
+    pairs = zip(production.labels, called, strict=True)
+    if lost := [old for old, new in pairs if not spared & {label_key(old), label_key(new)}]:
+        faults.append(f"It drops labels that production serves: {listed(lost)}.")
+
+    if holdout:
+        source, rows = holdout, np.flatnonzero(~seen)
+        ours = Marks.of(fitted.model.judge(holdout.texts), holdout.labels).take(rows)
+    else:
+        fresh = ~np.isin(fitted.groups, fitted.groups[seen])[fitted.held_out]
+        source, rows, ours = dataset, fitted.held_out[fresh], fitted.marks.take(fresh)
+    theirs = _marks(production, called, source, rows)
+    # Winning on labels that production never had must not hide a loss on those that it has.
+    shared = np.isin(theirs.labels, called)[theirs.truth]
+    if (count := shared.sum()) >= (1 if holdout else MIN_ROWS):
+        basis = f"{count:,} {'holdout' if holdout else 'held-out'} rows that production never saw"
+        comparisons = [compare(name, ours.take(shared), theirs.take(shared)) for name in MEASURES]
+    else:
+        basis = f"their stored held-out scores, as only {count} rows are new to production"
+        comparisons = _stored(fitted.model.manifest.evaluation, production.manifest.evaluation)
+    faults += filter(None, (comparison.fault() for comparison in comparisons))
+    return Ruling(faults, version, basis, comparisons)
+
+
+def beats_guessing(marks: Marks) -> bool:
+    """Chance is what the same guesses would score if they were dealt out at random."""
+    rows = len(marks.truth)
+    chance = marks.count(marks.truth) @ marks.count(marks.guesses) / rows**2
+    return bool(lower_bound(marks.right.sum(), rows, CLEARLY) > chance + MIN_KAPPA * (1 - chance))
+
+
+def compare(measure: str, ours: Marks, theirs: Marks) -> Comparison:
+    """Two models on the same rows. The error comes from resampling those rows."""
+    score, random, rows = MEASURES[measure], np.random.default_rng(0), len(ours.truth)
+    draws = (random.integers(rows, size=rows) for _ in range(RESAMPLES))
+    scores = ((score(ours.take(draw)), score(theirs.take(draw))) for draw in draws)
+    gaps = [one - other for one, other in scores if one is not None and other is not None]
+    return Comparison(measure, score(ours), score(theirs), float(np.std(gaps or [0])))
+
+
+def _marks(model: Model, called: list[str], source: Dataset, rows: Sequence[int]) -> Marks:
+    verdicts = model.judge([source.texts[row] for row in rows])
+    return Marks.of(verdicts, [source.labels[row] for row in rows], called)
+
+
+def _stored(ours: Evaluation, theirs: Evaluation) -> list[Comparison]:
+    def error(share: float | None, rows: float) -> float:
+        return sqrt(share * (1 - share) / rows) if share else 0
+
+    both = ours, theirs
+    f1_error = hypot(*(error(each.macro_f1, each.rows) for each in both))
+    routing_error = hypot(*(error(e.unattended_precision, e.rows * e.coverage) for e in both))
+    f1, routing = MEASURES
+    return [
+        Comparison(f1, ours.macro_f1, theirs.macro_f1, f1_error),
+        Comparison(routing, ours.unattended_precision, theirs.unattended_precision, routing_error),
+    ]

@@ -1,0 +1,108 @@
+"""Few, dense features made from many terms. Each method gives a matrix of term by new feature."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import lru_cache
+from itertools import pairwise
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from scipy import sparse
+
+from triagist.errors import TriagistError, require
+from triagist.kernels import Floats
+from triagist.words import Words
+from triagist_trainer.design import Design
+from triagist_trainer.tables import read_tickets
+from triagist_trainer.tables.settings import FileSettings
+
+if TYPE_CHECKING:
+    from triagist_trainer.recipe import Construction
+
+MAX_VECTORS = 500_000
+"""Files of vectors list the commonest words first, and this many are read."""
+
+
+def construct(design: Design, construction: "Construction | None") -> Design:
+    if construction is None:
+        return design
+    basis = CONSTRUCTIONS[construction.method](design, construction)
+    mapping = design.mapping @ basis.astype(np.float32)
+    return replace(design, mapping=mapping)
+
+
+def _lsi(design: Design, construction: "Construction") -> Any:
+    from sklearn.utils.extmath import randomized_svd
+
+    inputs = design.matrix()
+    # With as many dimensions as tickets, a ticket's vector would give its words back.
+    dimensions = max(min(construction.dimensions, min(inputs.shape) // 2), 1)
+    return randomized_svd(inputs, dimensions, n_iter=2, random_state=design.seed)[2].T
+
+
+def _clusters(design: Design, construction: "Construction") -> Any:
+    """Terms that are spread over the labels alike become one feature."""
+    from sklearn.cluster import MiniBatchKMeans
+    from sklearn.preprocessing import normalize
+
+    spreads = normalize(design.label_sums(), "l1")
+    count = max(min(construction.dimensions, len(spreads) // 2), 1)
+    clusters = MiniBatchKMeans(count, n_init=1, random_state=design.seed).fit_predict(spreads)
+    return sparse.eye_array(count, format="csr")[clusters]
+
+
+def _word2vec(design: Design, construction: "Construction") -> Floats:
+    corpus = design.corpus
+    if construction.vectors:
+        vectors, size = _read_vectors(construction.vectors)
+        spellings = corpus.analysis.prepare(list(vectors))
+        named = _sentences(corpus.analysis.words(spellings))
+        pairs = reversed(list(zip(named, vectors.values(), strict=True)))  # The commoner one wins.
+        found = {words[0]: vector for words, vector in pairs if len(words) == 1}
+    else:
+        found, size = _train_vectors(design, construction), construction.dimensions
+    keys = corpus.words.keys[corpus.bag.firsts[design.candidates]].tolist()
+    if not any(key in found for key in keys):
+        raise TriagistError("No word of the tickets has a vector. Are they in another language?")
+    return np.array([found.get(key, np.zeros(size)) for key in keys], np.float32)
+
+
+def _train_vectors(design: Design, construction: "Construction") -> dict[int, Floats]:
+    labelled, analysis = _sentences(design.corpus.words), design.corpus.analysis
+    sentences = [labelled[row] for row in design.rows]
+    if construction.unlabelled:
+        for chunk in read_tickets(construction.unlabelled, FileSettings()):
+            sentences += _sentences(analysis.words(analysis.prepare(chunk.texts)))
+    model = require("gensim.models", "word2vec").Word2Vec(
+        [list(map(str, sentence)) for sentence in sentences],
+        vector_size=construction.dimensions,
+        min_count=2,
+        sg=1,
+        epochs=int(np.clip(2e6 / sum(map(len, sentences)), 3, 40)),
+        seed=design.seed,
+        workers=1,  # More would make the result depend on timing.
+    )
+    centred = model.wv.vectors - model.wv.vectors.mean(axis=0)
+    return dict(zip(map(int, model.wv.index_to_key), centred, strict=True))
+
+
+@lru_cache(maxsize=1)
+def _read_vectors(path: str) -> tuple[dict[str, Floats], int]:
+    load = require("gensim.models", "word2vec").KeyedVectors.load_word2vec_format
+    try:
+        vectors = load(path, binary=".bin" in path, limit=MAX_VECTORS)
+    except (ValueError, EOFError):
+        raise TriagistError(f"{path} is not in word2vec's text or .bin format.") from None
+    return dict(zip(vectors.index_to_key, vectors.vectors, strict=False)), vectors.vector_size
+
+
+def _sentences(words: Words) -> list[Sequence[int]]:
+    keys = words.keys.tolist()
+    return [keys[start:end] for start, end in pairwise(words.bounds.tolist())]
+
+
+CONSTRUCTIONS: dict[str, Callable[[Design, "Construction"], Any]] = {
+    "lsi": _lsi,
+    "clusters": _clusters,
+    "word2vec": _word2vec,
+}

@@ -1,0 +1,69 @@
+"""How much a term counts, given how it is spread over the tickets."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from triagist.kernels import Bounds
+from triagist_trainer.corpus import Corpus
+
+PerTerm = NDArray[np.float64]
+
+CHUNK = 4000
+
+
+@dataclass(frozen=True)
+class Usage:
+    """How some rows use each of the corpus's candidates."""
+
+    corpus: Corpus
+    rows: Bounds
+
+    @cached_property
+    def tickets(self) -> PerTerm:
+        return self.total(np.ones_like)
+
+    def total(self, of_counts: Callable[[Any], Any]) -> PerTerm:
+        """The sum, over the tickets that use a candidate, of a function of its count there."""
+        totals = np.zeros(len(self.corpus.keys))
+        for counts in self._counts():
+            totals += np.bincount(counts.indices, of_counts(counts.data), len(totals))
+        return totals
+
+    def _counts(self) -> Iterator[Any]:
+        counts = self.corpus.bag.counts.to_scipy(len(self.corpus.keys))
+        for start in range(0, len(self.rows), CHUNK):
+            yield counts[self.rows[start : start + CHUNK]] @ self.corpus.parts
+
+
+def _idf(usage: Usage) -> PerTerm:
+    return np.log((1 + len(usage.rows)) / (1 + usage.tickets)) + 1
+
+
+def _entropy(usage: Usage) -> PerTerm:
+    """1 for a term that one ticket has to itself, 0 for one spread evenly over all of them."""
+    total = usage.total(lambda counts: counts).clip(1)
+    entropy = np.log(total) - usage.total(lambda counts: counts * np.log(counts)) / total
+    weights: PerTerm = 1 - entropy / np.log(max(len(usage.rows), 2))
+    return weights.clip(0)
+
+
+GLOBAL_WEIGHTS: dict[str, Callable[[Usage], PerTerm]] = {
+    "none": lambda usage: np.ones_like(usage.tickets),
+    "idf": _idf,
+    "entropy": _entropy,
+}
+
+# The frequency, the global weight, and whether to normalise.
+SCHEMES = {
+    "bxc": ("binary", "none", True),
+    "tf": ("count", "none", False),
+    "tfidf": ("count", "idf", False),
+    "tfc": ("count", "idf", True),
+    "ltc": ("log", "idf", True),
+    "entropy": ("log", "entropy", False),
+}

@@ -1,0 +1,110 @@
+"""One run of the trainer: read, fit, publish, and promote if the gate allows."""
+
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from triagist.errors import TriagistError
+from triagist.manifest import Manifest
+from triagist.store import Overruled, Store, StoreError
+from triagist_trainer import fingerprints
+from triagist_trainer.cookbook import load_recipe, save_recipe
+from triagist_trainer.dataset import Dataset, load_dataset
+from triagist_trainer.fitting import Plan, Progress, fit
+from triagist_trainer.gate import Ruling, rule
+from triagist_trainer.search import Entry, search
+from triagist_trainer.settings import TrainSettings
+from triagist_trainer.stages.heads import HEADS
+
+
+@dataclass(frozen=True)
+class TrainResult:
+    manifest: Manifest
+    dataset: Dataset
+    published: bool
+    """False if the store already held a version of this data and recipe."""
+    promoted: bool = False
+    ruling: Ruling | None = None
+    """None if the gate was not asked."""
+    leaderboard: Sequence[Entry] = ()
+
+    @property
+    def version(self) -> str:
+        return self.manifest.version
+
+
+def run(files: Sequence[str], settings: TrainSettings, progress: Progress) -> TrainResult:
+    store, plan = Store.open(settings), _plan(settings)
+    history = store.state().history  # Also finds an unreachable store before the work, not after.
+    progress("Reading")
+    labels = plan.recipe.labels.model_dump()
+    dataset = load_dataset(files, settings, **labels, corrections=settings.corrections)
+    holdout = None
+    if settings.holdout:
+        holdout = load_dataset([settings.holdout], settings, **labels, training=False)
+
+    leaderboard: Sequence[Entry] = ()
+    if settings.search:
+        leaderboard = search(dataset, plan, settings, progress)
+        plan = leaderboard[0].plan
+        save_recipe(plan.recipe, settings.search_output)
+
+    texts = fingerprints.of_texts(dataset.texts)
+    fingerprint = fingerprints.of_run(texts, dataset, plan)
+    twin = _published_with(fingerprint, store)
+    # A twin that was never promoted, say because its trainer was killed, still gets its hearing.
+    hearing = settings.promote and not (twin and twin.version in history)
+    if twin and not hearing and not settings.report:
+        return TrainResult(twin, dataset, published=False, leaderboard=leaderboard)
+
+    fitted = fit(dataset.texts, dataset.labels, dataset.times, plan, progress)
+    progress("Publishing")
+    manifest = twin or store.publish(
+        fitted.model.manifest.model_copy(update={"fingerprint": fingerprint}),
+        fitted.model.pack() | {fingerprints.FILE: fingerprints.packed(texts)},
+    )
+    result = TrainResult(manifest, dataset, published=not twin, leaderboard=leaderboard)
+    if hearing:
+        progress("Comparing with production")
+        result = _promote(result, rule(fitted, dataset, holdout, plan.recipe.labels, store), store)
+    if settings.report:
+        from triagist_trainer.report import write_report
+
+        progress("Writing the report")
+        write_report(settings.report, replace(fitted.model, manifest=manifest), fitted, dataset)
+    return result
+
+
+def _plan(settings: TrainSettings) -> Plan:
+    """Raises now for whatever would otherwise fail after the fitting."""
+    recipe = load_recipe(settings.recipe)
+    if HEADS[recipe.head.kind].pickled and not settings.signing_key:
+        raise TriagistError(
+            f"A {recipe.head.kind} head is stored as a pickle, which must be signed. "
+            "Set TRIAGIST_SIGNING_KEY to one long secret for the trainer and the workers."
+        )
+    for path in filter(None, [settings.report, settings.search and settings.search_output]):
+        if path.is_dir() or not os.access(path.parent, os.W_OK):
+            raise TriagistError(f"Cannot write the file {path}. Does its folder exist?")
+    if settings.report and settings.report.resolve().is_relative_to(Path(settings.store).resolve()):
+        raise TriagistError("The report holds ticket text, so write it outside the store.")
+    return Plan(recipe, Path(settings.recipe).stem, settings.target_precision, settings.seed)
+
+
+def _published_with(fingerprint: str, store: Store) -> Manifest | None:
+    for version in reversed(store.versions()):
+        with suppress(StoreError):  # One that does not load is worth making again.
+            if store.manifest(version).fingerprint == fingerprint:
+                return store.load(version).manifest
+    return None
+
+
+def _promote(result: TrainResult, ruling: Ruling, store: Store) -> TrainResult:
+    if not ruling.faults:
+        try:
+            store.promote(result.version, automatic=True, replaces=ruling.production)
+        except Overruled as error:
+            ruling = replace(ruling, faults=[str(error)])
+    return replace(result, ruling=ruling, promoted=not ruling.faults)
