@@ -46,7 +46,7 @@ def _rollback(state: State, version: str) -> State:
     history = state.history
     while history and history[-1] != version:
         history = history[:-1]
-    return _serve(state, history or (version,), held=True)
+    return _serve(state, history or (*state.history, version), held=True)
 
 
 def _trial(state: State, version: str, percent: str | None = None) -> State:

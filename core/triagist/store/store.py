@@ -62,7 +62,7 @@ class Store:
             if self.folders.exists(name)
         ]
         if not matches:
-            raise StoreError(f"The store {self} has no version {version!r}.", "missing")
+            raise self.folders.no_such(version)
         if len(matches) > 1:
             some = ", ".join(matches[-3:])
             raise StoreError(
@@ -124,7 +124,6 @@ class Store:
         if version not in state.history[:-1]:
             raise TriagistError(f"Version {version} was not in production before this one.")
         self.load(version)
-        self.state()
         state = self._record("rollback", version)
         if state.production != version:
             raise _overruled(state)
@@ -151,12 +150,12 @@ class Store:
         """Mark a version so that pruning spares it, or take the mark off."""
         version = self.resolve(version)
         if not self.folders.exists(version):
-            raise StoreError(f"The store {self} has no version {version}.", "missing")
-        self.state()
+            raise self.folders.no_such(version)
         return self._record("keep" if keep else "release", version)
 
     def _record(self, action: str, version: str, *arguments: str) -> State:
-        """Record a change to the state that was last read, and give the state that results."""
+        """Record a change, and give the state that results."""
+        self.state()  # So that the record follows all that were written before it.
         record = self._promotions.append(action, version, *arguments)
         # Pruning hides a version and then reads the log; this writes the log and then looks for
         # the version. However they interleave, at least one of them sees the other.

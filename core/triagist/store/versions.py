@@ -53,6 +53,9 @@ class Versions:
     def exists(self, version: str) -> bool:
         return self._files.modified(manifest_path(version)) is not None
 
+    def no_such(self, version: str) -> StoreError:
+        return StoreError(f"The store {self._files.name} has no version {version!r}.", "missing")
+
     def publish(self, manifest: Manifest, files: Mapping[str, bytes]) -> Manifest:
         version = _new_name()
         checksums = {name: _sha256(content) for name, content in files.items()}
@@ -77,7 +80,7 @@ class Versions:
         """The manifest as it was published. Its signature matters only `to_load` the model."""
         text = self._files.read(manifest_path(version))
         if text is None:
-            raise StoreError(f"The store {self._files.name} has no version {version}.", "missing")
+            raise self.no_such(version)
         manifest = _parse(version, text)
         try:
             seal = _Seal.model_validate_json(self._files.read(f"{VERSIONS}/{version}/{SEAL}") or "")

@@ -2,8 +2,8 @@
 
 import logging
 import threading
-import time
 from collections.abc import Callable
+from time import monotonic
 from typing import Generic, TypeVar
 
 from triagist.errors import TriagistError
@@ -43,7 +43,7 @@ class Reading(Generic[T]):
 
     def refresh(self) -> None:
         """Start an attempt unless one is running, and report one that has run for too long."""
-        now = time.monotonic()
+        now = monotonic()
         if not self._running:
             self._running, self._since = True, now
             threading.Thread(target=self._attempt, name=self._what, daemon=True).start()
@@ -54,7 +54,7 @@ class Reading(Generic[T]):
     def obtain(self, pause: float) -> None:
         """Like `refresh`, but only until it succeeds, and with a pause that doubles as it fails."""
         pause = min(pause * 2 ** min(self._failures, 20), LONGEST_PAUSE_SECONDS)
-        resting = self._failures and not self._running and time.monotonic() < self._since + pause
+        resting = self._failures and not self._running and monotonic() < self._since + pause
         if self.value is None and not resting:
             self.refresh()
 
@@ -71,7 +71,7 @@ class Reading(Generic[T]):
             if self.error:
                 log.info("Reading %s has succeeded.", self._what)
             self.error, self._failures = None, 0
-        self._since, self._running = time.monotonic(), False
+        self._since, self._running = monotonic(), False
         if before != (self.value, self._failures > 0):
             self._changed()
 

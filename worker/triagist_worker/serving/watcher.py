@@ -51,7 +51,7 @@ class ModelWatcher:
     @property
     def waiting_reason(self) -> str:
         """Why there is no model yet."""
-        errors = (reading.error for reading in (self._state, *self._models.values()))
+        errors = [self._state.error, *(reading.error for reading in self._models.values())]
         return str(next(filter(None, errors), f"Loading a model from the store {self._store}."))
 
     def _look(self) -> State:
