@@ -2,8 +2,11 @@
 
 import json
 import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 from rich.console import Console
+from rich.table import Column, Table
 
 # Markup is off, so that brackets in a label or a ticket stay brackets. Style with `rich.text.Text`.
 out = Console(markup=False, emoji=False, highlight=False)
@@ -20,3 +23,24 @@ def printable(text: str, *, keep_lines: bool = False) -> str:
 
 def print_json(value: object) -> None:
     print(json.dumps(value, indent=2))
+
+
+def share(value: float | None) -> str:
+    return "-" if value is None else f"{value:.1%}"
+
+
+def table(words: list[str], numbers: list[str]) -> Table:
+    # A version's name is there to be copied, so the other columns give way first.
+    left = (Column(name, overflow="fold", no_wrap=name == "Version") for name in words)
+    right = (Column(name, justify="right") for name in numbers)
+    return Table(*left, *right, box=None, pad_edge=False)
+
+
+@contextmanager
+def progress() -> Iterator[Callable[[str], None]]:
+    """Gives a function that names the present step: by a spinner, or by a line in a log."""
+    if not err.is_terminal:
+        yield err.print
+        return
+    with err.status("Starting") as status:
+        yield status.update

@@ -19,7 +19,9 @@ def train(files: File | Sequence[File], **settings: Any) -> "TrainResult":
     from triagist_trainer.settings import TrainSettings
     from triagist_trainer.training import run
 
-    given = {name: os.fspath(v) if isinstance(v, os.PathLike) else v for name, v in settings.items()}
+    given = {
+        name: os.fspath(v) if isinstance(v, os.PathLike) else v for name, v in settings.items()
+    }
     key = {"signing_key": os.environ.get("TRIAGIST_SIGNING_KEY") or None}
     try:
         checked = TrainSettings.model_validate(key | given)

@@ -8,8 +8,8 @@ from pydantic import ValidationError
 
 from triagist.errors import TriagistError, describe
 from triagist_trainer.recipe import Recipe
+from triagist_trainer.recipes import BUILT_IN
 
-BUILT_IN = {path.stem: path for path in sorted(Path(__file__).with_name("recipes").glob("*.toml"))}
 MAX_BYTES = 1_000_000
 
 

@@ -49,7 +49,9 @@ class Corpus:
         sizes = np.pad(bag.sizes, (0, len(grams.keys)))
         first_rows = {hash(" ".join(text.split())): row for row, text in enumerate(prepared)}
         original = np.isin(np.arange(len(prepared)), list(first_rows.values()))
-        return cls(analysis, words, bag, keys, sizes, parts, original, groups, truth, truth.max() + 1)
+        return cls(
+            analysis, words, bag, keys, sizes, parts, original, groups, truth, truth.max() + 1
+        )
 
     def spelled(self, term: int) -> str:
         return self.words.spelled(self.bag.firsts[term], self.bag.sizes[term])

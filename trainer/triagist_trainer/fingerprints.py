@@ -4,6 +4,7 @@ import hashlib
 import io
 import json
 from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 from fsspec.core import url_to_fs
@@ -11,7 +12,9 @@ from fsspec.core import url_to_fs
 from triagist.kernels import Keys, Mask
 from triagist.store import Store
 from triagist_trainer.dataset import Dataset
-from triagist_trainer.fitting import Plan
+
+if TYPE_CHECKING:
+    from triagist_trainer.fitting import Plan
 
 FILE = "fingerprints.npy"
 
@@ -32,7 +35,7 @@ def seen_by(store: Store, version: str, texts: Sequence[str]) -> Mask:
     return np.isin(of_texts(texts), np.load(io.BytesIO(store.read(version, FILE))))
 
 
-def of_run(texts: Keys, dataset: Dataset, plan: Plan) -> str:
+def of_run(texts: Keys, dataset: Dataset, plan: "Plan") -> str:
     """The same for the same rows in any order, under the same recipe and settings."""
     times = [0.0] * len(texts) if dataset.times is None else dataset.times.tolist()
     rows = sorted(zip(texts.tolist(), dataset.labels, times, strict=True))

@@ -38,7 +38,15 @@ from triagist_trainer.stages.words import analysis_for
 Progress = Callable[[str], None]
 
 PROBES, PROBE_WORDS = 8, 12
-LIBRARIES = ("triagist", "numpy", "scikit-learn", "PyStemmer", "simplemma", "xgboost", "xgboost-cpu")
+LIBRARIES = (
+    "triagist",
+    "numpy",
+    "scikit-learn",
+    "PyStemmer",
+    "simplemma",
+    "xgboost",
+    "xgboost-cpu",
+)
 
 
 @dataclass(frozen=True)
@@ -81,7 +89,9 @@ def fit(
 
     # The fits run side by side, so each keeps to one core. That also fixes the order of its sums.
     with threadpool_limits(1), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", module="sklearn")  # A recipe bounds iterations on purpose.
+        warnings.filterwarnings(
+            "ignore", module="sklearn"
+        )  # A recipe bounds iterations on purpose.
         progress(f"Fitting {len(parts.folds) + 1} models")
         parallel = Parallel(plan.threads, backend="threading")
         (vocabulary, opinions), *folds = parallel(

@@ -47,7 +47,9 @@ class Comparison:
             return "It routes nothing unattended, and production does."
         if self.production - self.candidate <= max(TOLERANCE, CLEARLY * self.error):
             return None
-        return f"Its {self.measure} is {self.candidate:.1%}, and production's {self.production:.1%}."
+        return (
+            f"Its {self.measure} is {self.candidate:.1%}, and production's {self.production:.1%}."
+        )
 
 
 @dataclass(frozen=True)

@@ -12,12 +12,13 @@ import numpy as np
 from joblib import Parallel, delayed, parallel_config
 
 from triagist.errors import TriagistError, require
-from triagist_trainer.cookbook import BUILT_IN, load_recipe
+from triagist_trainer.cookbook import load_recipe
 from triagist_trainer.dataset import Dataset
 from triagist_trainer.evaluation import Marks
 from triagist_trainer.fitting import Plan, Progress, fit
 from triagist_trainer.gate import compare
 from triagist_trainer.recipe import Recipe
+from triagist_trainer.recipes import BUILT_IN
 from triagist_trainer.settings import TrainSettings
 from triagist_trainer.stages.heads import HEADS
 
@@ -54,7 +55,9 @@ class Entry:
         return self.marks.macro_f1()
 
 
-def search(dataset: Dataset, base: Plan, settings: TrainSettings, progress: Progress) -> list[Entry]:
+def search(
+    dataset: Dataset, base: Plan, settings: TrainSettings, progress: Progress
+) -> list[Entry]:
     """The leaderboard, winner first. The default runs in every round, whatever the budget."""
     deadline = time.time() + settings.search_seconds
     default, *others = _candidates(base, signed=bool(settings.signing_key))

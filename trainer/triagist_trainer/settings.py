@@ -16,7 +16,9 @@ class TrainSettings(StoreSettings, LabelledFileSettings):
     )
     seed: int = Field(0, ge=0, lt=2**31, description="Seeds the split and every random step.")
     report: Path | None = Field(None, description="Write an HTML report. It holds ticket text.")
-    corrections: str | None = Field(None, description="A file of ticket ids and their right labels.")
+    corrections: str | None = Field(
+        None, description="A file of ticket ids and their right labels."
+    )
     holdout: str | None = Field(
         None, description="Labelled tickets on which the gate compares with production."
     )

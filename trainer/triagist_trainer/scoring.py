@@ -1,0 +1,29 @@
+"""A published version's scores on labelled files."""
+
+from collections.abc import Sequence
+
+from triagist.manifest import Evaluation
+from triagist.model import Model
+from triagist.store import Store
+from triagist_trainer.dataset import Dataset, load_dataset
+from triagist_trainer.evaluation import Marks
+from triagist_trainer.fingerprints import seen_by
+from triagist_trainer.labels import listed
+from triagist_trainer.tables.settings import LabelledFileSettings
+
+
+def score(
+    model: Model, store: Store, files: Sequence[str], settings: LabelledFileSettings
+) -> tuple[Evaluation, Dataset]:
+    """Labels are renamed and ignored as in the version's recipe."""
+    dataset = load_dataset(
+        files, settings, **model.manifest.recipe.get("labels", {}), training=False
+    )
+    marks = Marks.of(model.judge(dataset.texts), dataset.labels)
+    if unknown := sorted(set(marks.labels) - set(model.labels)):
+        dataset.notes.append(f"The model lacks these labels, so misses them: {listed(unknown)}.")
+    if seen := seen_by(store, model.version, dataset.texts).sum():
+        dataset.notes.append(
+            f"The model was trained on {seen:,} of these texts, which flatters it."
+        )
+    return marks.evaluation(", ".join(file.rpartition("/")[2] for file in files)), dataset
