@@ -28,7 +28,11 @@ Line = dict[str, Any]
 
 
 def classify_samples(
-    paths: Sequence[str], settings: PayloadSettings, model: Model, show_extracted: bool
+    paths: Sequence[str],
+    settings: PayloadSettings,
+    model: Model,
+    show_extracted: bool,
+    as_json: bool = False,
 ) -> None:
     """Print a line for each message: its result, or why it is skipped or a dead letter."""
     read, is_json = make_reader(settings), load_mapping(settings).format == "json"
@@ -37,7 +41,7 @@ def classify_samples(
         for batch in _batches(path, is_json):
             lines = _classify(batch, read, model, settings.top_terms, show_extracted)
             totals.update(next((k for k in totals if k in line), "classified") for line in lines)
-            if out.is_terminal:
+            if out.is_terminal and not as_json:
                 out.print(_table(lines, show_extracted))
             else:
                 sys.stdout.buffer.write(msgspec.json.Encoder().encode_lines(lines))

@@ -24,8 +24,8 @@ __all__ = ["Outcome", "Triage", "TryLater"]
 
 log = logging.getLogger(__name__)
 
-RESULT_BYTES = 600
-"""About what a result takes without its key and fields. The broker has the last word."""
+RESULT_BYTES = 350
+"""About the least that a result takes, key and fields aside. The broker has the last word."""
 
 
 class Triage:

@@ -86,9 +86,11 @@ def _mapped_reader(mapping: Mapping, unframe: Unframe) -> Reader:
                 fields = msgspec.Raw(msgspec.json.encode(copied))
             text = join_fields(parts)
             return find_id(ticket), text, fields
+        except (Skipped, Rejected):
+            raise
         except RecursionError:
             raise Rejected("too_deep", "The JSON is nested too deeply.") from None
-        except (ValueError, TypeError, ArithmeticError):  # Its message would quote the ticket.
+        except Exception:  # JMESPath lets Python's own errors out, and its own quote the ticket.
             raise Rejected(
                 "invalid_field", "An expression met a value of the wrong type."
             ) from None
