@@ -13,7 +13,7 @@ _JOINERS = re.compile(r"(?<=[^\W_])[ _-]+(?=[^\W_])")
 
 def label_key(label: str) -> str:
     """What the spellings of a label share: `Card arrival` and `card_arrival ` have one key."""
-    return _JOINERS.sub(" ", unicodedata.normalize("NFKC", _tidy(label)).casefold())
+    return _JOINERS.sub(" ", unicodedata.normalize("NFKC", _tidy(label)).casefold()).rstrip(". ")
 
 
 def _tidy(label: str) -> str:

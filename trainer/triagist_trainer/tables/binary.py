@@ -53,7 +53,8 @@ def read_workbook(stream: io.BufferedReader, reading: Reading) -> Table:
             raise Unreadable(f"it has no sheet {named}. Its sheets: {', '.join(book.sheet_names)}")
         visible = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
         names = [named] if named else visible or book.sheet_names
-        sheet = max(map(book.get_sheet_by_name, names), key=wanted_names)
+        sheets = (book.get_sheet_by_name(name, load_merged_cells=False) for name in names)
+        sheet = max(sheets, key=wanted_names)
     except CalamineError as error:
         raise Unreadable(
             f"it is not a workbook that can be read ({error}). If it is an archive, unpack it"

@@ -16,11 +16,6 @@ def read_delimited(stream: io.BufferedReader, reading: Reading) -> Table:
     csv.field_size_limit(MAX_CELL_CHARS)
     lines = reading.decode(stream)
     first = list(islice(lines, HEADER_ROWS))
-    if first and "\0" in first[0]:
-        raise Unreadable(
-            "it is not a text file, or it is UTF-16 with no byte-order mark. "
-            "For the latter, pass --encoding utf-16-le"
-        )
     separator = max(SEPARATORS, key=lambda separator: _fit(first, separator, reading))
     return grid_table(_rows(chain(first, lines), separator, reading), reading)
 
@@ -44,11 +39,18 @@ def _rows(lines: Iterable[str], separator: str, reading: Reading) -> Iterator[Ro
         lines,
         delimiter=separator,
         quoting=csv.QUOTE_MINIMAL if reading.settings.quotes else csv.QUOTE_NONE,
+        skipinitialspace=True,
         strict=True,
     )
-    number = 1
+    number, warned = 1, False
     try:
         for cells in reader:
+            if reader.line_num > number and not warned and _looks_like_rows(cells, separator):
+                warned = True
+                reading.notes.append(
+                    f"lines {number} to {reader.line_num} are one row, but each looks like a row. "
+                    "If a stray double quote joined them, remove it or pass --no-quotes"
+                )
             yield number, cells
             number = reader.line_num + 1
     except csv.Error as error:
@@ -60,3 +62,11 @@ def _rows(lines: Iterable[str], separator: str, reading: Reading) -> Iterator[Ro
             f"the row on line {number} has {problem}. "
             'Write a quote inside a cell as "", or pass --no-quotes if this file never quotes cells'
         ) from None
+
+
+def _looks_like_rows(cells: list[str], separator: str) -> bool:
+    """Two stray quotes can pair up into valid CSV. Then every line is as wide as the row."""
+    lines = separator.join(cells).splitlines()
+    # Prose has commas of its own, so two short lines of it fit by chance.
+    telling = separator != "," or len(lines) * (len(cells) - 1) > 4
+    return len(cells) > 1 and telling and all(n.count(separator) == len(cells) - 1 for n in lines)

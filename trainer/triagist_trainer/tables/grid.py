@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 from typing import NamedTuple
 
-from triagist_trainer.tables.table import Reading, Table, Unreadable
+from triagist_trainer.tables.table import Empty, Reading, Table, Unreadable
 
 HEADER_ROWS = 100
 """The header is looked for in this many rows."""
@@ -28,7 +28,7 @@ def find_header(rows: Sequence[list[str]], reading: Reading) -> Header:
         if wanted > 1 or (wanted and widths[row] > max(widths[:row], default=0)):
             candidates.append(Header(row, wanted))
     if not any(widths):
-        raise Unreadable("it is empty")
+        raise Empty
     widest = Header(widths.index(max(widths)), 0)
     return max(candidates, key=lambda header: header.wanted_names, default=widest)
 
@@ -42,7 +42,7 @@ def grid_table(rows: Iterator[Row], reading: Reading) -> Table:
     width = len(header)
 
     def select(columns: Sequence[int]) -> Iterator[Sequence[str]]:
-        short = []
+        short = first_short = 0
         for number, cells in chain(first[start + 1 :], rows):
             # With one column, an empty cell is all that an empty ticket can look like.
             if not any(map(str.strip, cells)) and (width > 1 or not cells):
@@ -51,7 +51,7 @@ def grid_table(rows: Iterator[Row], reading: Reading) -> Table:
             if cells == header and width > 1:  # Exports that were joined end to end.
                 continue
             if len(cells) < width:
-                short.append(number)
+                short, first_short = short + 1, first_short or number
                 cells += [""] * (width - len(cells))
             elif any(map(str.strip, cells[width:])):
                 raise Unreadable(
@@ -61,7 +61,7 @@ def grid_table(rows: Iterator[Row], reading: Reading) -> Table:
             yield [cells[column] for column in columns]
         if short:
             reading.notes.append(
-                f"rows with fewer cells than the header: {len(short):,}, first on line {short[0]}. "
+                f"rows with fewer cells than the header: {short:,}, first on line {first_short}. "
                 "Their last cells were taken as empty"
             )
 

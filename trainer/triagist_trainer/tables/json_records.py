@@ -7,7 +7,14 @@ from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 from typing import Any
 
-from triagist_trainer.tables.table import MAX_CELL_CHARS, Reading, Table, Unreadable, cell_text
+from triagist_trainer.tables.table import (
+    MAX_CELL_CHARS,
+    Empty,
+    Reading,
+    Table,
+    Unreadable,
+    cell_text,
+)
 
 HEADER_RECORDS = 1000
 """The columns are the fields of this many first records."""
@@ -34,12 +41,18 @@ def read_json(stream: io.BufferedReader, reading: Reading) -> Table:
     )
     first = list(islice(records, HEADER_RECORDS))
     if not first:
-        raise Unreadable("it is empty")
+        raise Empty
     header = list(dict.fromkeys(chain.from_iterable(first)))
 
     def select(columns: Sequence[int]) -> Iterator[Sequence[str]]:
         names = [header[column] for column in columns]
+        known = set(header)
         for record in chain(first, records):
+            for late in filter(reading.is_wanted, record.keys() - known):
+                known.add(late)
+                reading.notes.append(
+                    f"the field {late} was not read, as the first {len(first):,} records lack it"
+                )
             yield [_whole(cell_text(record.get(name))) for name in names]
 
     return Table(header, select)

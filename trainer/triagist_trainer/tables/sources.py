@@ -9,18 +9,21 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from triagist.errors import TriagistError
+from triagist.errors import TriagistError, require
+from triagist.store.files import Files
 from triagist_trainer.tables.binary import read_parquet, read_workbook
 from triagist_trainer.tables.delimited import read_delimited
 from triagist_trainer.tables.folders import read_folder
 from triagist_trainer.tables.json_records import read_json
-from triagist_trainer.tables.table import Reading, Table, Unreadable
+from triagist_trainer.tables.table import Empty, Reading, Table, Unreadable
 
 STDIN = "-"
 
 Reader = Callable[[io.BufferedReader, Reading], Table]
 
+_EXPECTED = (Unreadable, OSError, EOFError, zlib.error, RecursionError)
 _GZIP = b"\x1f\x8b"
+_ARCHIVES = (b"BZh", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", b"7z\xbc\xaf")
 _SIGNATURES: dict[bytes, Reader] = {
     b"PAR1": read_parquet,
     b"PK\x03\x04": read_workbook,
@@ -28,46 +31,72 @@ _SIGNATURES: dict[bytes, Reader] = {
 }
 
 
+class EmptyFile(TriagistError):
+    """Not even a header."""
+
+
+def is_url(path: str) -> bool:
+    return "://" in path
+
+
+def locate(path: str) -> tuple[Any, str]:
+    """An fsspec file system, and the path within it."""
+    import fsspec
+
+    if path.startswith("s3://"):
+        require("s3fs", "s3")
+    filesystem, inner = fsspec.url_to_fs(path, skip_instance_cache=True)
+    return filesystem, inner
+
+
 def display_name(path: str) -> str:
     """A path as messages show it. A URL loses its password and its query, which may be a token."""
-    if "://" not in path:
-        return "standard input" if path == STDIN else path
-    scheme, _, rest = path.partition("://")
-    host, slash, tail = rest.partition("?")[0].partition("/")
-    return f"{scheme}://{host.rpartition('@')[2]}{slash}{tail}"
+    return "standard input" if path == STDIN else Files(path).name
+
+
+@contextmanager
+def failures(verb: str, path: str) -> Iterator[None]:
+    """Turn whatever goes wrong with this file into a `TriagistError` that names it."""
+    try:
+        yield
+    except TriagistError:
+        raise
+    except Exception as error:
+        # Each fsspec back end has errors of its own. Elsewhere, any other error is our fault.
+        if not (is_url(path) or isinstance(error, _EXPECTED)):
+            raise
+        kind = EmptyFile if isinstance(error, Empty) else TriagistError
+        raise kind(f"Cannot {verb} {display_name(path)}: {_problem(error, path)}.") from None
+
+
+def _problem(error: BaseException, path: str) -> str:
+    if isinstance(error, RecursionError):
+        return "it is nested too deeply"
+    if isinstance(error, FileNotFoundError):
+        if not is_url(path) or error.__cause__ is None:
+            return "there is no such file or folder"
+        error = error.__cause__  # fsspec also says "not found" of a web server that is down.
+    if is_url(path) and display_name(path) != path and not isinstance(error, Unreadable):
+        return type(error).__name__  # A back end's words may quote the secret.
+    return getattr(error, "strerror", None) or str(error).rstrip(".")
 
 
 @contextmanager
 def open_table(path: str, reading: Reading) -> Iterator[Table]:
     """Whatever goes wrong in opening the table or in reading its rows is a `TriagistError`."""
-    try:
-        with ExitStack() as stack:
+    with failures("read", path), ExitStack() as stack:
+        try:
             yield _open(path, reading, stack)
-        return
-    except UnicodeError:
-        problem = f"it {reading.wrong_encoding}"
-    except FileNotFoundError:
-        problem = "there is no such file"
-    except RecursionError:
-        problem = "it is nested too deeply"
-    except (Unreadable, OSError, EOFError, zlib.error) as error:
-        problem = getattr(error, "strerror", None) or str(error)
-    except Exception as error:
-        if "://" not in path:
-            raise
-        problem = f"{type(error).__name__}: {error}"  # Each fsspec back end has errors of its own.
-    name = display_name(path)
-    raise TriagistError(f"Cannot read {name}: {problem.replace(path, name)}.")
+        except UnicodeError:
+            raise Unreadable(f"it {reading.wrong_encoding}") from None
 
 
 def _open(path: str, reading: Reading, stack: ExitStack) -> Table:
     raw: Any
     if path == STDIN:
         raw = sys.stdin.buffer
-    elif "://" in path or Path(path).is_dir():
-        import fsspec
-
-        filesystem, inner = fsspec.url_to_fs(path)
+    elif is_url(path) or Path(path).is_dir():
+        filesystem, inner = locate(path)
         # A web server calls any page a folder.
         if not path.startswith(("http:", "https:")) and filesystem.isdir(inner):
             return read_folder(filesystem, inner, reading)
@@ -84,7 +113,18 @@ def _reader(path: str, start: bytes, reading: Reading) -> Reader:
     """Content decides, since helpdesks export text as `.xls` and a pipe has no name."""
     if reader := _SIGNATURES.get(start[:4]):
         return reader
+    suffixes = set(PurePosixPath(path.lower().partition("?")[0]).suffixes)
     text = start.decode(reading.encoding(start), errors="ignore").lstrip()
-    suffixes = PurePosixPath(display_name(path).lower()).suffixes
-    is_json = text.startswith(("{", "[")) and not {".csv", ".tsv"}.intersection(suffixes)
+    if start.startswith(_ARCHIVES):
+        raise Unreadable("it is compressed, but not with gzip. Unpack it first")
+    if "\0" in text.partition("\n")[0]:
+        raise Unreadable(
+            "it is not a text file, or it is UTF-16 with no byte-order mark. "
+            "For the latter, pass --encoding utf-16-le"
+        )
+    if suffixes & {".csv", ".tsv"}:
+        return read_delimited
+    if text.startswith("<"):
+        raise Unreadable("it is HTML or XML. Export it as CSV, or save it as a workbook")
+    is_json = text.startswith(("{", "[")) or suffixes & {".json", ".jsonl", ".ndjson"}
     return read_json if is_json else read_delimited

@@ -24,6 +24,11 @@ class Unreadable(Exception):
     """What is wrong with a file. Whoever opened the file adds its name."""
 
 
+class Empty(Unreadable):
+    def __init__(self) -> None:
+        super().__init__("it is empty")
+
+
 @dataclass
 class Reading:
     """The state of reading one file."""

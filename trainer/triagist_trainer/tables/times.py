@@ -16,13 +16,13 @@ _DATE = re.compile(
     (\d{1,2}|[a-z]{3,9})(?:st|nd|rd|th)?[-/.,\s月]+
     (\d{1,4})日?
     (?:(?:[,\st]+|\s+at\s+)(\d\d?):(\d\d)(?::(\d\d)(?:[.,]\d+)?)?\s*(am|pm)?)?
-    \s*(?:z|utc|gmt)?\s*(?:([-+])(\d\d):?(\d\d)?)?""",
+    \s*(?:z|utc|[a-z]{1,3}t)?\s*(?:([-+])(\d\d):?(\d\d)?)?""",
     re.VERBOSE,
 )
 
 
 def parse_times(values: Sequence[str], order: DateOrder) -> list[float]:
-    """Read one file's column. A time with no zone is taken as UTC.
+    """Read one file's column. A time with no numeric offset is taken as UTC.
 
     Raises `Unreadable` for a value that is no date, and when day and month could be either way.
     """

@@ -1,0 +1,108 @@
+"""`triagist classify`: one result per row of a file."""
+
+import sys
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import PurePath
+from typing import TYPE_CHECKING
+
+import click
+
+from triagist.errors import TriagistError
+from triagist.store import Store, VersionSettings
+from triagist_cli.options import with_settings
+from triagist_cli.result_table import print_results
+from triagist_cli.terminal import err, out, printable
+from triagist_trainer.tables import read_tickets
+from triagist_trainer.tables.destination import refuse_overwriting, whole_file
+from triagist_trainer.tables.results import RowResult, classify_rows
+from triagist_trainer.tables.settings import FileSettings
+from triagist_trainer.tables.writers import WRITERS, write_json_lines
+from triagist_worker.triage_settings import PayloadSettings
+
+if TYPE_CHECKING:
+    from triagist.model import Model
+
+
+class ClassifySettings(PayloadSettings, VersionSettings, FileSettings):
+    pass
+
+
+@click.command()
+@click.argument("files", metavar="FILE...", nargs=-1, required=True)
+@click.option("-o", "--output", metavar="FILE", help="Write to a .csv, .parquet or .jsonl file.")
+@click.option("--json", "as_json", is_flag=True, help="Print JSON Lines on a terminal too.")
+@click.option("--show-extracted", is_flag=True, help="Add the text that was read to each result.")
+@with_settings(ClassifySettings)
+def classify(
+    files: tuple[str, ...],
+    output: str | None,
+    as_json: bool,
+    show_extracted: bool,
+    settings: ClassifySettings,
+) -> None:
+    """Label each row of FILE, in order. `-` reads standard input.
+
+    Prints a table on a terminal and JSON Lines when piped. With a --payload flag, FILE holds
+    sample messages, which are read as a worker would read them.
+    """
+    if _is_about_payloads():
+        from triagist_cli.samples import classify_samples
+
+        classify_samples(files, settings, _load(settings), show_extracted)
+        return
+    if output:
+        if (write := WRITERS.get(PurePath(output).suffix.lower())) is None:
+            raise TriagistError(f"--output must end in one of {', '.join(WRITERS)}.")
+        refuse_overwriting(output, files)
+    model = _load(settings)
+    as_table = out.is_terminal and not (output or as_json)
+    batches = _results(files, settings, model, with_text=show_extracted or as_table)
+    if output and write:
+        optional = {"top_terms": settings.top_terms, "text": show_extracted}
+        with whole_file(output) as stream:
+            write(batches, stream, [name for name, wanted in optional.items() if wanted])
+    elif as_table:
+        print_results(batches, model.labels)
+    else:
+        write_json_lines(batches, sys.stdout.buffer)
+
+
+def _is_about_payloads() -> bool:
+    """Only flags count: the worker's payload in `triagist.toml` must not capture tables."""
+    flags = {
+        name
+        for name, value in click.get_current_context().params.items()
+        if value not in (None, ())
+    }
+    if not any(name.startswith(("payload", "registry")) for name in flags):
+        return False
+    if for_tables := sorted(flags & {"output", *FileSettings.model_fields}):
+        raise TriagistError(f"--{for_tables[0]} is for tables; it does not go with --payload.")
+    return True
+
+
+def _load(settings: VersionSettings) -> "Model":
+    return Store.open(settings).load(settings.model_version)
+
+
+def _results(
+    files: tuple[str, ...], settings: ClassifySettings, model: "Model", with_text: bool
+) -> Iterator[list[RowResult]]:
+    """Classify chunk by chunk, telling stderr the columns first and the totals last."""
+    tickets = read_tickets(files, settings)
+    _tell(f"Columns: {tickets.columns}")
+    needs_review: Counter[bool] = Counter()
+    for chunk in tickets:
+        ids = chunk.names(f"{chunk.file}:" if len(files) > 1 else "")
+        results = classify_rows(model, ids, chunk.texts, settings.top_terms, with_text)
+        needs_review.update([result.needs_review for result in results])
+        yield results
+    for note in tickets.notes:
+        _tell(f"Note: {note}")
+    empty = f" Empty rows skipped: {tickets.empty_rows:,}." if tickets.empty_rows else ""
+    _tell(f"Classified: {needs_review.total():,}. For review: {needs_review[True]:,}.{empty}")
+
+
+def _tell(line: str) -> None:
+    err.print(printable(line), soft_wrap=True)
