@@ -133,7 +133,7 @@ class Pipeline:
         failures = []
         producer = Producer(
             self.config
-            | {"enable.idempotence": True, "partitioner": "murmur2_random"}
+            | {"max.in.flight": 1, "partitioner": "murmur2_random"}
             | {"on_delivery": lambda error, _: error and failures.append(error)}
             | {"queue.buffering.max.messages": 0, "message.max.bytes": 2**24}
             | (config or {})

@@ -1,0 +1,77 @@
+import itertools
+from collections.abc import Iterator
+from contextlib import closing
+
+import click
+import fsspec
+from pydantic import Field
+
+from triagist.errors import TriagistError
+from triagist.settings import Names
+from triagist_cli.options import with_settings
+from triagist_cli.terminal import err, printable
+from triagist_trainer.tables.settings import FileSettings
+from triagist_worker.clients import client_for
+from triagist_worker.clients.settings import ConnectionSettings
+from triagist_worker.sender import Message, Sender, request
+from triagist_worker.settings import TopicMakingSettings
+from triagist_worker.topics import find_topics
+
+
+class SendSettings(FileSettings, TopicMakingSettings, ConnectionSettings):
+    input_topic: Names = Field(
+        ("requests",), min_length=1, description="The worker's inputs. The first is written to."
+    )
+
+
+@click.command()
+@click.argument("files", nargs=-1, required=True)
+@click.option("--topic", help="Write to this topic, whatever the worker's inputs are.")
+@click.option("--rate", type=click.FloatRange(0, min_open=True), help="Rows a second, at most.")
+@click.option(
+    "--repeat",
+    type=click.IntRange(0),
+    default=1,
+    help="Send the files this many times; 0 never stops. Later rounds add -2, -3... to ids.",
+)
+@click.option("--raw", is_flag=True, help="Send each line as it is, such as a helpdesk's events.")
+@with_settings(SendSettings)
+def send(
+    files: tuple[str, ...],
+    topic: str | None,
+    rate: float | None,
+    repeat: int,
+    raw: bool,
+    settings: SendSettings,
+) -> None:
+    """Send each row of FILES as a request, keyed by its id."""
+    topic = topic or settings.input_topic[0]
+    with closing(client_for(settings).admin(settings)) as admin:
+        find_topics(admin, [topic], create=settings.new_partitions, hint="Try --create-topics.")
+        sender = Sender(settings, admin, topic)
+    with closing(sender):
+        try:
+            for round in range(1, repeat + 1) if repeat else itertools.count(1):
+                sender.send(_lines(files) if raw else _rows(files, settings, round), rate)
+                if not sender.sent:
+                    raise TriagistError(f"There is nothing to send in {', '.join(files)}.")
+        finally:
+            if sender.sent:
+                err.print(f"Sent {sender.sent:,} to {topic}.")
+
+
+def _rows(files: tuple[str, ...], settings: FileSettings, round: int) -> Iterator[Message]:
+    from triagist_trainer.tables import read_tickets
+
+    tickets = read_tickets(list(files), settings)
+    if round == 1:
+        err.print(printable(str(tickets.columns)))
+    for chunk in tickets:
+        for id, text in zip(chunk.ids, chunk.texts, strict=True):
+            yield request(f"{id}-{round}" if id and round > 1 else id, text)
+
+
+def _lines(files: tuple[str, ...]) -> Iterator[Message]:
+    for path in files:
+        with fsspec.open(path, compression="infer") as lines:
+            yield from ((None, line.rstrip(b"\r\n"), None) for line in lines if line.strip())
