@@ -75,6 +75,8 @@ def _batches(path: str, is_json: bool) -> Iterator[Batch]:
     """The file's name stands for the topic, and a message's number for its offset."""
     name = "stdin" if path == "-" else printable(Path(path).name)
     content = sys.stdin.buffer.read() if path == "-" else Path(path).read_bytes()
+    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        raise TriagistError(f"{name} is UTF-16. Messages are UTF-8, so save it as that.")
     content = content.removeprefix(codecs.BOM_UTF8)
     messages = _json_messages(content) if is_json else filter(None, content.splitlines())
     numbered = enumerate(messages, start=1)
@@ -93,6 +95,9 @@ def _batches(path: str, is_json: bool) -> Iterator[Batch]:
 
 def _json_messages(content: bytes) -> Iterator[bytes]:
     """The items of an array, or one message after another, each on a line or pretty-printed."""
+    if content.startswith(b"\0"):  # One value in registry framing, which may hold any byte.
+        yield content
+        return
     try:
         items = msgspec.json.decode(content, type=list[msgspec.Raw])
     except (msgspec.MsgspecError, RecursionError):

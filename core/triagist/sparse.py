@@ -30,11 +30,11 @@ class Rows(NamedTuple):
         return len(self.bounds) - 1
 
     def times(self, dense: Floats) -> Floats:
-        return _times(*self, dense)
+        return (_times if dense.ndim == 2 else _times_vector)(*self, dense)
 
     def squared_lengths(self, of_columns: Floats) -> Floats:
         """Each row's squared length, were its columns orthogonal and of these squared lengths."""
-        return _times(self.bounds, self.columns, self.values**2, of_columns.reshape(-1, 1)).ravel()
+        return _times_vector(self.bounds, self.columns, self.values**2, of_columns)
 
     def to_scipy(self, width: int) -> "csr_array":
         from scipy.sparse import csr_array
@@ -47,8 +47,19 @@ class Rows(NamedTuple):
 def _times(bounds: Bounds, columns: Ints, values: Floats, dense: Floats) -> Floats:
     product = np.zeros((len(bounds) - 1, dense.shape[1]), np.float32)
     for row in range(len(product)):
-        for at in range(bounds[row], bounds[row + 1]):
+        for at in range(np.uint64(bounds[row]), np.uint64(bounds[row + 1])):
             column, value = np.uint32(columns[at]), values[at]
             for k in range(dense.shape[1]):
                 product[row, k] += value * dense[column, k]
+    return product
+
+
+@kernel
+def _times_vector(bounds: Bounds, columns: Ints, values: Floats, vector: Floats) -> Floats:
+    product = np.zeros(len(bounds) - 1, np.float32)
+    for row in range(len(product)):
+        total = np.float32(0)
+        for at in range(np.uint64(bounds[row]), np.uint64(bounds[row + 1])):
+            total += values[at] * vector[np.uint32(columns[at])]
+        product[row] = total
     return product

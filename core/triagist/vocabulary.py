@@ -63,7 +63,7 @@ class Vocabulary:
         is_word = bag.sizes == 1
         terms = self._terms(words, bag, entries, np.flatnonzero(is_word & (entries < 0)))
         totals = (words.bounds[1:] - words.bounds[:-1]).astype(np.int32)
-        known = bag.counts.times((is_word & (entries >= 0)).astype(np.float32).reshape(-1, 1))
+        known = bag.counts.times((is_word & (entries >= 0)).astype(np.float32))
 
         bounds, columns, counts = bag.counts
         tickets = Rows(bounds, columns, DAMPING[self.analysis.frequency](counts))
@@ -73,7 +73,7 @@ class Vocabulary:
         if self.analysis.normalise:
             _divide(bounds, tickets.values, lengths)
             lengths = np.sign(lengths)
-        familiarity = Familiarity(totals, known.ravel().astype(np.int32), lengths)
+        familiarity = Familiarity(totals, known.astype(np.int32), lengths)
         return Features(words, bag, entries, tickets, terms, familiarity)
 
     def _terms(self, words: Words, bag: Bag, entries: Ints, unseen: Bounds) -> Rows:

@@ -32,7 +32,7 @@ def seaweedfs():
 
 
 class S3:
-    """Has one bucket, and the users `writer` and `reader`."""
+    """Has one bucket, and the users `writer` and `reader`. Writes wait out a 15 s warm-up."""
 
     def __init__(self, folder):
         self._folder = folder

@@ -50,9 +50,9 @@ def load_dataset(
 ) -> Dataset:
     """Read every file into memory. Raises `TriagistError` if that leaves nothing to work with.
 
-    Without `training`, labels with one example are kept, and one label in all is enough.
+    Without `training`, labels with one example are kept, one label is enough, and no time is read.
     """
-    tickets = _open(paths, settings)
+    tickets = _open(paths, settings, settings.time if training else None)
     if corrections and "id" not in tickets.columns:
         raise TriagistError("Corrections are matched by ticket id. Name its column with --id.")
     texts, typed, ids, dates, files = [], [], [], [], []
@@ -98,9 +98,9 @@ def load_dataset(
     return dataset
 
 
-def _open(paths: Paths, settings: LabelledFileSettings) -> Tickets:
+def _open(paths: Paths, settings: LabelledFileSettings, dates: str | None) -> Tickets:
     label = Role("label", [settings.label] if settings.label else (), (LABEL,))
-    time = Role("time", [settings.time] if settings.time else (), required=False)
+    time = Role("time", [dates] if dates else (), required=False)
     tickets = read_tickets(paths, settings, label, time)
     if both := set(tickets.columns["label"]) & set(tickets.columns["text"]):
         raise TriagistError(

@@ -11,7 +11,7 @@ import numpy as np
 from triagist.kernels import Bounds, Floats, Ints, kernel
 from triagist.sparse import Rows
 
-PASSES = 8
+PASSES = 6
 """Held-out accuracy stops improving at about five."""
 
 
@@ -28,57 +28,70 @@ def fit_svm(
 
     As in LIBLINEAR, a class weight scales the cost of missing that class.
     """
-    left, right = factors
-    weights = np.zeros((right.shape[1] + 1, len(class_weights)), np.float32)
+    left, right = map(Rows.of, factors)
+    weights = np.zeros((factors[1].shape[1], len(class_weights)), np.float32)
     random = np.random.default_rng(seed)
     order = np.concatenate([random.permutation(len(rows)) for _ in range(passes)])
     slack = (0.5 / cost / np.append(class_weights, 1)).astype(np.float32)
-    _descend(Rows.of(left), Rows.of(right), rows, truth, order, slack, weights)
-    return weights[:-1], weights[-1]
+    lengths = _squared_lengths(left, right, rows, len(weights)) + 1  # The bias is a constant 1.
+    return weights, _descend(left, right, rows, lengths, truth, order, slack, weights)
 
 
 @kernel
-def _write_out(
-    left: Rows, right: Rows, row: int, places: Ints, columns: Ints, values: Floats
-) -> int:
-    """Put one row of the product in `columns` and `values`, and give its length."""
-    columns[0], values[0], size = len(places) - 1, 1, 1  # The bias is a constant feature.
-    for i in range(left.bounds[row], left.bounds[row + 1]):
-        term = np.uint32(left.columns[i])
-        for j in range(np.uint64(right.bounds[term]), np.uint64(right.bounds[term + 1])):
-            column, value = np.uint32(right.columns[j]), left.values[i] * right.values[j]
-            place = np.uint32(places[column])
-            if place < size and columns[place] == column:
-                values[place] += value
-            else:
-                places[column], columns[size], values[size] = size, column, value
-                size += 1
-    return size
+def _span(matrix: Rows, row: int) -> range:
+    """Unsigned, which spares the compiled loops a test for negative indexes."""
+    return range(np.uint64(matrix.bounds[row]), np.uint64(matrix.bounds[row + 1]))
+
+
+@kernel
+def _squared_lengths(left: Rows, right: Rows, rows: Bounds, width: int) -> Floats:
+    lengths, features = np.zeros(len(rows), np.float32), np.zeros(width, np.float32)
+    for i, row in enumerate(rows):
+        for term in _span(left, row):
+            for at in _span(right, left.columns[term]):
+                features[np.uint32(right.columns[at])] += left.values[term] * right.values[at]
+        for term in _span(left, row):
+            for at in _span(right, left.columns[term]):
+                lengths[i] += features[np.uint32(right.columns[at])] ** 2
+                features[np.uint32(right.columns[at])] = 0
+    return lengths
 
 
 @kernel
 def _descend(
-    left: Rows, right: Rows, rows: Bounds, truth: Ints, order: Bounds, slack: Floats, w: Floats
-) -> None:
-    width, labels = w.shape
-    places, columns = np.zeros(width, np.int32), np.zeros(width, np.int32)
-    values = np.zeros(width, np.float32)
-    duals, steps = np.zeros((len(rows), labels), np.float32), np.zeros(labels, np.float32)
+    left: Rows,
+    right: Rows,
+    rows: Bounds,
+    lengths: Floats,
+    truth: Ints,
+    order: Bounds,
+    slack: Floats,
+    weights: Floats,
+) -> Floats:
+    labels = weights.shape[1]
+    bias, steps = np.zeros(labels, np.float32), np.zeros(labels, np.float32)
+    duals = np.zeros((len(rows), labels), np.float32)
+    room = (left.bounds[1:] - left.bounds[:-1]).max() * (right.bounds[1:] - right.bounds[:-1]).max()
+    columns, values = np.empty(room, np.uint32), np.empty(room, np.float32)
     for i in order:
-        size = _write_out(left, right, rows[i], places, columns, values)
-        scores, squared_length = np.zeros(labels, np.float32), np.float32(0)
+        size = 0
+        for term in _span(left, rows[i]):
+            for at in _span(right, left.columns[term]):
+                columns[size] = right.columns[at]
+                values[size] = left.values[term] * right.values[at]
+                size += 1
+        scores = bias.copy()
         for at in range(size):
-            column, value = np.uint32(columns[at]), values[at]
-            squared_length += value * value
+            column, value = columns[at], values[at]
             for k in range(labels):
-                scores[k] += value * w[column, k]
+                scores[k] += value * weights[column, k]
         for k in range(labels):
             sign, give = (1, slack[k]) if truth[i] == k else (-1, slack[labels])
             gradient = sign * scores[k] - 1 + give * duals[i, k]
-            dual = max(duals[i, k] - gradient / (squared_length + give), 0)
+            dual = max(duals[i, k] - gradient / (lengths[i] + give), 0)
             steps[k], duals[i, k] = sign * (dual - duals[i, k]), dual
-        if steps.any():
+        for k in np.flatnonzero(steps):  # Most labels are far from most rows, and stay as they are.
+            bias[k] += steps[k]
             for at in range(size):
-                column, value = np.uint32(columns[at]), values[at]
-                for k in range(labels):
-                    w[column, k] += value * steps[k]
+                weights[columns[at], np.uint64(k)] += values[at] * steps[k]
+    return bias

@@ -36,7 +36,7 @@ class Files:
     def read(self, name: str) -> bytes | None:
         with self._access("read", name) as (system, path):
             try:
-                return bytes(system.cat_file(path))
+                return Path(path).read_bytes() if _on_disk(system) else system.cat_file(path)
             except FileNotFoundError:
                 return None
 
@@ -50,7 +50,7 @@ class Files:
 
     def write(self, name: str, content: bytes) -> None:
         with self._access("write", name) as (system, path):
-            if getattr(system, "local_file", False):
+            if _on_disk(system):
                 _write_to_disk(Path(path), content)
                 return
             # Object stores have no folders to make, and would make a bucket of a mistyped name.
@@ -84,6 +84,12 @@ class Files:
             # They quote pieces of the URL, so their words are shown only if it holds no secret.
             cause = (self.name == self._location and str(error)) or type(error).__name__
             raise StoreError(f"Cannot {verb} {name} in the store {self.name}: {cause}") from None
+
+
+def _on_disk(system: Any) -> bool:
+    from fsspec.implementations.local import LocalFileSystem
+
+    return isinstance(system, LocalFileSystem)
 
 
 def _write_to_disk(path: Path, content: bytes) -> None:

@@ -137,10 +137,11 @@ def test_the_sheet_with_tickets_is_found_and_another_can_be_named(read, write):
 
 
 def test_typed_cells_become_labels_and_times(write):
-    records = [{"text": "a", "label": 7.0, "at": datetime(1970, 1, 2, 0, 1)}]
-    paths = write(parquet(records), "a"), write(workbook(A=[records[0], records[0].values()]), "b")
-    dataset = load_dataset(paths, LabelledFileSettings(time="at"), training=False)
-    assert (dataset.labels, dataset.times.tolist()) == (["7", "7"], [86460, 86460])
+    records = [{"text": "a", "label": n, "at": datetime(1970, 1, 2, 0, 1)} for n in (7.0, 7.5)]
+    sheet = [records[0], *(record.values() for record in records)]
+    paths = write(parquet(records), "a"), write(workbook(A=sheet), "b")
+    dataset = load_dataset(paths, LabelledFileSettings(time="at"))
+    assert (dataset.labels, dataset.times.tolist()) == (["7", "7.5"] * 2, [86460] * 4)
 
 
 def test_a_folder_per_label(write, tmp_path):

@@ -3,6 +3,7 @@ import json
 import pytest
 
 from tests.support import payloads
+from tests.support.registry import TICKET, SchemaRegistry, avro, framed
 
 CREATED = payloads.zendesk("1042", "Charged twice", "Please refund one payment.")
 EVENTS = [CREATED, payloads.zendesk("1042", "a", "b", event="ticket.status_changed"), {"a": 1}]
@@ -18,7 +19,9 @@ LAYOUTS = {
 @pytest.fixture
 def classify(triagist, store, tmp_path):
     def run(content, *flags):
-        (tmp_path / "events.json").write_bytes(content.encode())
+        (tmp_path / "events.json").write_bytes(
+            content.encode() if isinstance(content, str) else content
+        )
         return triagist("classify", tmp_path / "events.json", "--store", store, *flags)
 
     return run
@@ -50,6 +53,21 @@ def test_it_shows_what_was_extracted(classify):
 def test_plain_text_is_a_ticket_a_line(classify):
     done = classify("refund me\n  {my password}\n", "--payload", "text", "--show-extracted")
     assert [line["text"] for line in lines_of(done)] == ["refund me", "  {my password}"]
+
+
+def test_a_framed_value_is_read_through_the_registry(classify):
+    value = framed(1, avro(TICKET, {"id": 7, "subject": None, "body": "refund\nnow"}))
+    with SchemaRegistry() as registry:
+        registry.add(1, TICKET)
+        [result] = lines_of(classify(value, "--registry-url", registry.url))
+        registry.status = 503
+        down = classify(value, "--registry-url", registry.url)
+    assert result["id"] == "7"
+    assert (down.exit_code, "HTTP 503" in down.stderr) == (1, True)
+
+
+def test_utf16_is_named(classify):
+    assert "is UTF-16" in classify(LAYOUTS["lines"].encode("utf-16"), "--payload", "zendesk").stderr
 
 
 def test_the_wrong_preset_fails(classify):

@@ -66,7 +66,7 @@ def _rows(lines: Iterable[str], separator: str, reading: Reading) -> Iterator[Ro
 
 def _looks_like_rows(cells: list[str], separator: str) -> bool:
     """Two stray quotes can pair up into valid CSV. Then every line is as wide as the row."""
-    lines = separator.join(cells).splitlines()
-    # Prose has commas of its own, so two short lines of it fit by chance.
-    telling = separator != "," or len(lines) * (len(cells) - 1) > 4
-    return len(cells) > 1 and telling and all(n.count(separator) == len(cells) - 1 for n in lines)
+    lines, gaps = separator.join(cells).split("\n"), len(cells) - 1
+    # Prose has commas of its own, so a few short lines of it can fit by chance.
+    enough = 5 if separator == "," else 1
+    return len(lines) * gaps >= enough and all(line.count(separator) == gaps for line in lines)
