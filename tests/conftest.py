@@ -8,11 +8,7 @@ from hypothesis import settings
 
 from triagist_cli.main import main
 
-pytest_plugins = [
-    f"tests.support.{name}"
-    for name in ("kafka", "s3")
-    if (Path(__file__).parent / "support" / f"{name}.py").exists()
-]
+pytest_plugins = ["tests.support.kafka", "tests.support.s3"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

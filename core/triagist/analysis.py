@@ -3,9 +3,10 @@
 from collections.abc import Callable, Sequence
 from functools import cache, lru_cache
 from threading import Lock
-from typing import Literal
+from typing import Annotated, Literal
 
 import numpy as np
+from pydantic import PlainSerializer
 
 from triagist.errors import require
 from triagist.kernels import Mask
@@ -24,7 +25,7 @@ class Analysis(Record):
     strip_replies: bool
     language: str | None
     form: Form
-    stop_words: frozenset[str]
+    stop_words: Annotated[frozenset[str], PlainSerializer(sorted)]
     longest_word_ngram: int
     character_ngrams: tuple[int, int] | None
     frequency: Frequency

@@ -12,12 +12,12 @@ from triagist.vocabulary import Features
 @dataclass(frozen=True)
 class Experts:
     lexical_diversity: bool
-    profiles: Floats | None
-    """Per vocabulary entry, its share in each label's unit vector of top terms."""
     keyword_keys: Keys
     keyword_lists: Floats
     """Keyword by list: 1 where the list has the keyword."""
     longest_keyword: int
+    profiles: Floats | None = None
+    """Per vocabulary entry, its share in each label's unit vector of top terms."""
 
     def columns(self, features: Features) -> Floats:
         columns = [self._keywords(features)]

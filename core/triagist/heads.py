@@ -49,7 +49,8 @@ class Estimator:
         if len(scores):
             inputs = project(features, self.rows, self.experts)
             scores[:, self.classes] = self.classifier.predict_proba(inputs)
-        return np.log(scores + np.float32(SMALLEST_PROBABILITY)) * np.float32(self.sharpness)
+        logs: Floats = np.log(scores + np.float32(SMALLEST_PROBABILITY))
+        return logs * np.float32(self.sharpness)
 
 
 Head = Linear | Estimator

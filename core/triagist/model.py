@@ -97,7 +97,7 @@ class Model:
 
     @classmethod
     def unpack(cls, manifest: Manifest, files: Mapping[str, bytes]) -> Self:
-        """Rebuild a model from verified files. Raises unless it scores its probes as it once did."""
+        """Rebuild a model from verified files. Raises unless it reproduces its probes."""
         model = cls(manifest, *packing.unpack(manifest.kind, files))
         texts = [probe.text for probe in manifest.probes]
         expected = np.reshape([p.probabilities for p in manifest.probes], (-1, len(model.labels)))

@@ -100,7 +100,7 @@ def _padded(letters: Letters, starts: Ints, ends: Ints, which: Ints) -> tuple[Ke
 def _count(
     symbols: Keys, alone: Mask, bounds: Bounds, shortest: int, longest: int
 ) -> tuple[Bounds, Ints, Floats, Keys, Ints, Ints]:
-    room = len(symbols) * (longest - shortest + 1) + np.count_nonzero(alone) * UNSPACED_NGRAM
+    room = len(symbols) * (longest - shortest + 1) + int(alone.sum()) * UNSPACED_NGRAM
     rows = np.zeros(len(bounds), np.int64)
     columns, counts = np.empty(room, np.int32), np.empty(room, np.float32)
     keys, firsts, sizes = np.empty(room, np.uint64), np.empty_like(columns), np.empty_like(columns)

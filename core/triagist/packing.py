@@ -52,7 +52,7 @@ def unpack(kind: Kind, files: Mapping[str, bytes]) -> tuple[Vocabulary, Head, Ca
     vocabulary = Vocabulary(Analysis.model_validate(settings), **_arrays(files["vocabulary.npz"]))
     experts = cascade = None
     if "experts.npz" in files:
-        experts = Experts(**{"profiles": None} | _arrays(files["experts.npz"]))
+        experts = Experts(**_arrays(files["experts.npz"]))
     if kind in ("xgboost", "joblib"):
         return vocabulary, _unpack_estimator(kind, files, experts), None
     if kind == "cascade":

@@ -36,4 +36,4 @@ def fit_model(texts: Sequence[str], labels: Sequence[str], recipe: str = "defaul
     from triagist_trainer.cookbook import load_recipe
     from triagist_trainer.fitting import Plan, fit
 
-    return fit(list(texts), list(labels), plan=Plan(load_recipe(recipe), recipe)).model
+    return fit(list(texts), list(labels), None, Plan(load_recipe(recipe), recipe)).model

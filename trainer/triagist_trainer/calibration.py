@@ -1,7 +1,8 @@
 """From held-out scores to honest confidences, and from those to the review policy."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -29,19 +30,38 @@ def fit_weights(opinions: Floats, truth: Ints) -> list[float]:
     """The weights of opinion-by-row-by-label scores whose sum has the least log loss."""
     step = len(truth) // MAX_ROWS + 1
     opinions, truth = opinions[:, ::step], truth[::step]
-    rows, flat = np.arange(len(truth)), opinions.reshape(len(opinions), -1)
+    flat = opinions.reshape(len(opinions), -1)
+    weights = least_log_loss(
+        lambda weights: (weights @ flat).reshape(len(truth), -1),
+        lambda errors: flat @ errors.ravel(),
+        truth,
+        1 / opinions.std(axis=2).mean(axis=1).clip(1),
+        SHRINKAGE,
+        bounds=[(1e-4, None)] * len(opinions),
+        options={"ftol": 1e-6},
+    )
+    return [float(weight) for weight in weights]
+
+
+def least_log_loss(
+    score: Callable[[Floats], Floats],
+    transposed: Callable[[Floats], Floats],
+    truth: Ints,
+    start: ArrayLike,
+    shrinkage: float,
+    **solver: Any,
+) -> Floats:
+    """The best weights for a linear `score`. `transposed` takes errors back to the weights."""
+    rows = np.arange(len(truth))
 
     def loss(weights: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:
-        errors = softmax((weights.astype(np.float32) @ flat).reshape(len(truth), -1))
+        errors = softmax(score(weights.astype(np.float32)))
         surprise = -np.log(errors[rows, truth].astype(np.float64) + 1e-38).sum()
         errors[rows, truth] -= 1
-        total = surprise + SHRINKAGE * weights @ weights
-        return total / len(rows), (flat @ errors.ravel() + 2 * SHRINKAGE * weights) / len(rows)
+        total = surprise + shrinkage * weights @ weights
+        return total / len(rows), (transposed(errors) + 2 * shrinkage * weights) / len(rows)
 
-    start = 1 / opinions.std(axis=2).mean(axis=1).clip(1)
-    bounds = [(1e-4, None)] * len(opinions)
-    best = minimize(loss, start, jac=True, bounds=bounds, options={"ftol": 1e-6})
-    return [float(weight) for weight in best.x]
+    return np.asarray(minimize(loss, start, method="L-BFGS-B", jac=True, **solver).x, np.float32)
 
 
 def combine(opinions: Sequence[Head], weights: Sequence[float]) -> Head:

@@ -3,9 +3,10 @@
 import warnings
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from importlib.metadata import PackageNotFoundError, version
+from typing import cast
 
 import numpy as np
 from joblib import Parallel, delayed
@@ -13,7 +14,7 @@ from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
 from triagist.errors import TriagistError
-from triagist.heads import Head
+from triagist.heads import Head, Linear
 from triagist.kernels import Bounds, Floats, Ints
 from triagist.manifest import Manifest, Probe
 from triagist.model import Model
@@ -25,6 +26,7 @@ from triagist_trainer.corpus import Corpus
 from triagist_trainer.design import Design
 from triagist_trainer.evaluation import Marks, baseline
 from triagist_trainer.recipe import Recipe
+from triagist_trainer.remixing import remix
 from triagist_trainer.second_opinion import fit_cascade, open_encoder
 from triagist_trainer.splits import near_duplicates, split
 from triagist_trainer.stages.construction import construct
@@ -51,7 +53,7 @@ LIBRARIES = (
 
 @dataclass(frozen=True)
 class Plan:
-    recipe: Recipe = Recipe()
+    recipe: Recipe = field(default_factory=Recipe)
     recipe_name: str = "default"
     target_precision: float = 0.95
     seed: int = 0
@@ -72,8 +74,8 @@ class Fitted:
 def fit(
     texts: Sequence[str],
     labels: Sequence[str],
-    times: NDArray[np.float64] | None = None,
-    plan: Plan = Plan(),
+    times: NDArray[np.float64] | None,
+    plan: Plan,
     progress: Progress = lambda step: None,
 ) -> Fitted:
     recipe, names = plan.recipe, tuple(sorted(set(labels)))
@@ -89,9 +91,7 @@ def fit(
 
     # The fits run side by side, so each keeps to one core. That also fixes the order of its sums.
     with threadpool_limits(1), warnings.catch_warnings():
-        warnings.filterwarnings(
-            "ignore", module="sklearn"
-        )  # A recipe bounds iterations on purpose.
+        warnings.filterwarnings("ignore", module="sklearn")  # Recipes cap iterations on purpose.
         progress(f"Fitting {len(parts.folds) + 1} models")
         parallel = Parallel(plan.threads, backend="threading")
         (vocabulary, opinions), *folds = parallel(
@@ -102,7 +102,11 @@ def fit(
         scores = np.concatenate([scores for scores, _ in folds], axis=1)
         familiarity = Familiarity(*map(np.concatenate, zip(*(f for _, f in folds), strict=True)))
         weights = fit_weights(scores, truth[held_out])
+        head = combine(opinions, weights)
         mixed = np.tensordot(np.array(weights, np.float32), scores, 1)
+        # It would undo an imbalance method, and take a change over time for a fault of the head.
+        if recipe.head.kind == "blend" and recipe.imbalance.method == "none" and times is None:
+            head, mixed = remix(cast(Linear, head), mixed, truth[held_out], parallel)
         scored, cascade = Scored(mixed, familiarity, np.zeros(len(mixed), np.bool_)), None
         if encoder and recipe.cascade:
             progress("Encoding every ticket")
@@ -110,7 +114,6 @@ def fit(
                 encoder, recipe.cascade, prepared, truth, parts, scored, parallel, plan.seed
             ) or (None, scored)
 
-    head = combine(opinions, weights)
     policy = choose_policy(scored, truth[held_out], plan.target_precision)
     verdicts = decide(scored, policy, names)
     marks = Marks.of(verdicts, [labels[row] for row in held_out])
@@ -151,7 +154,7 @@ def _fit_all(corpus: Corpus, plan: Plan) -> tuple[Vocabulary, list[Head]]:
 def _fit_fold(corpus: Corpus, plan: Plan, rows: Bounds, held: Bounds) -> tuple[Floats, Familiarity]:
     design, opinions = _fit_rows(corpus, plan, rows)
     scores = np.stack([opinion.scores(design.features)[held] for opinion in opinions])
-    return scores, Familiarity(*(column[held] for column in design.features.familiarity))
+    return scores, Familiarity._make(column[held] for column in design.features.familiarity)
 
 
 def _with_probes(model: Model, corpus: Corpus) -> Model:

@@ -6,6 +6,7 @@ from math import hypot, sqrt
 
 import numpy as np
 
+from triagist.kernels import Bounds
 from triagist.manifest import Evaluation
 from triagist.model import Model
 from triagist.store import Store, StoreError
@@ -115,7 +116,7 @@ def compare(measure: str, ours: Marks, theirs: Marks) -> Comparison:
     return Comparison(measure, score(ours), score(theirs), float(np.std(gaps or [0])))
 
 
-def _marks(model: Model, called: list[str], source: Dataset, rows: Sequence[int]) -> Marks:
+def _marks(model: Model, called: list[str], source: Dataset, rows: Bounds) -> Marks:
     verdicts = model.judge([source.texts[row] for row in rows])
     return Marks.of(verdicts, [source.labels[row] for row in rows], called)
 

@@ -1,4 +1,4 @@
-"""Fitting the cascade: a linear head on sentence vectors, for the tickets that TF-IDF finds hard."""
+"""Fitting the cascade: a linear head on sentence vectors, for tickets that TF-IDF finds hard."""
 
 from collections.abc import Sequence
 from pathlib import Path

@@ -17,6 +17,8 @@ NEAR = 0.7
 """The share of words and word pairs that near-duplicates have in common."""
 HASHES, BAND = 64, 4
 NEWEST = 0.2
+ENOUGH = 50_000
+"""Once this many rows are held out, further folds would sharpen no figure."""
 
 
 @dataclass(frozen=True)
@@ -41,8 +43,10 @@ def split(
         return _by_time(groups, speakers, times)
     speakers = speakers[np.argsort(truth[speakers], kind="stable")]
     hands = [speakers[fold::folds] for fold in range(min(folds, len(speakers)))]
-    pairs = [(np.flatnonzero(~np.isin(groups, groups[hand])), hand) for hand in hands]
-    return Split(f"{len(pairs)}-fold cross-validation", pairs)
+    used = hands[: -(-ENOUGH // len(hands[0]))]
+    pairs = [(np.flatnonzero(~np.isin(groups, groups[hand])), hand) for hand in used]
+    some = f", of which {len(used)} sufficed" if len(used) < len(hands) else ""
+    return Split(f"{len(hands)}-fold cross-validation{some}", pairs)
 
 
 def _by_time(groups: Ints, speakers: Bounds, times: NDArray[np.float64]) -> Split:
@@ -79,7 +83,8 @@ def _signatures(prepared: Sequence[str]) -> NDArray[np.uint32]:
     bag = word_ngrams(words, 2)
     digits = np.concatenate([[0], np.cumsum(KINDS[words.letters] == DIGIT, dtype=np.int32)])
     plain = digits[words.starts[bag.firsts]] == digits[words.ends[bag.firsts + bag.sizes - 1]]
-    multipliers = np.random.default_rng(0).integers(2**32, size=HASHES, dtype=np.uint32) | 1
+    multipliers = np.random.default_rng(0).integers(2**32, size=HASHES, dtype=np.uint32)
+    multipliers |= 1
     return _min_hashes(bag.counts.bounds, bag.counts.columns, bag.keys, plain, multipliers)
 
 

@@ -90,8 +90,8 @@ def _descend(
             gradient = sign * scores[k] - 1 + give * duals[i, k]
             dual = max(duals[i, k] - gradient / (lengths[i] + give), 0)
             steps[k], duals[i, k] = sign * (dual - duals[i, k]), dual
-        for k in np.flatnonzero(steps):  # Most labels are far from most rows, and stay as they are.
-            bias[k] += steps[k]
+        bias += steps
+        for moved in np.flatnonzero(steps):  # Most labels are far from most rows, and stay put.
             for at in range(size):
-                weights[columns[at], np.uint64(k)] += values[at] * steps[k]
+                weights[columns[at], np.uint64(moved)] += values[at] * steps[moved]
     return bias

@@ -85,7 +85,9 @@ def _plan(settings: TrainSettings) -> Plan:
             f"A {recipe.head.kind} head is stored as a pickle, which must be signed. "
             "Set TRIAGIST_SIGNING_KEY to one long secret for the trainer and the workers."
         )
-    for path in filter(None, [settings.report, settings.search and settings.search_output]):
+    for path in filter(
+        None, [settings.report, settings.search_output if settings.search else None]
+    ):
         if path.is_dir() or not os.access(path.parent, os.W_OK):
             raise TriagistError(f"Cannot write the file {path}. Does its folder exist?")
     if settings.report and settings.report.resolve().is_relative_to(Path(settings.store).resolve()):

@@ -56,7 +56,7 @@ def _log_shares(sums: Floats) -> Floats:
 
 def _log_prior(design: Design) -> Floats:
     counts = np.bincount(design.truth, design.row_weights, design.corpus.labels).clip(0.5)
-    return np.log(counts / counts.mean(), dtype=np.float32)
+    return np.asarray(np.log(counts / counts.mean()), np.float32)
 
 
 def _logistic(design: Design, cost: float) -> list[Head]:

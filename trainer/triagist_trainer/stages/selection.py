@@ -31,7 +31,7 @@ def select(design: Design, selection: "Selection") -> Design:
         design = _best(design, relevance(design, selection.method), selection.keep)
     if selection.drop_misleading:
         blame = _blame(design)
-        dropped = min(selection.drop_misleading, np.count_nonzero(blame > 0), len(blame) - 1)
+        dropped = min(selection.drop_misleading, int((blame > 0).sum()), len(blame) - 1)
         design = _best(design, -blame, len(blame) - dropped)
     return design
 

@@ -15,13 +15,16 @@ from triagist_trainer.stages.weights import GLOBAL_WEIGHTS, Usage
 if TYPE_CHECKING:
     from triagist_trainer.recipe import Recipe
 
+MAX_SCORES = 100_000_000
+"""A linear model holds a score for each term and label, so more labels mean fewer terms."""
+
 
 def learn_terms(corpus: Corpus, rows: Bounds, recipe: "Recipe", seed: int) -> Design:
     terms = recipe.terms
     usage = Usage(corpus, rows[corpus.original[rows]])
     entries = np.flatnonzero(usage.tickets >= terms.min_tickets)
     commonest = np.argsort(-usage.tickets[entries], kind="stable")
-    entries = np.sort(entries[commonest[: terms.max_terms]])
+    entries = np.sort(entries[commonest[: min(terms.max_terms, MAX_SCORES // corpus.labels)]])
 
     # A word that is no feature itself stays known, and still stands for its character n-grams.
     sizes, share = corpus.sizes[entries], usage.tickets[entries] / len(usage.rows)
