@@ -10,6 +10,8 @@ from triagist_trainer.evaluation import BINS, Marks
 
 STEPS = 200
 """The curve has about this many points, however many tickets there are."""
+DOT_TICKETS = 10
+"""A dot of fewer tickets than this would show luck, not calibration."""
 FLOORS = (0.98, 0.96, 0.92, 0.8, 0.6, 0.2)
 """Where the precision axis may start, so that its quarters are round numbers."""
 
@@ -46,8 +48,11 @@ def coverage_chart(marks: Marks, policy: ReviewPolicy) -> Chart:
 
 
 def calibration_chart(marks: Marks) -> Chart:
-    """A point for each bin of the calibration error that holds a ticket."""
+    """A point for each bin of the calibration error. A thin bin joins the next one up."""
     bins = np.minimum(marks.confidences * BINS, BINS - 1).astype(int)
+    for at in range(BINS - 1):
+        if (thin := bins == at).sum() < DOT_TICKETS:
+            bins[thin] += 1
     points = [
         Point(marks.confidences[rows].mean(), marks.right[rows].mean(), rows.mean(), rows.sum())
         for rows in (bins == at for at in np.unique(bins))

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from triagist.text import prepare
 from triagist_trainer.dataset import Dataset
 from triagist_trainer.fitting import Fitted
 
@@ -35,7 +36,7 @@ def suspects(fitted: Fitted, dataset: Dataset) -> Suspects:
     rows = [
         Suspect(
             _cut(dataset.ids[row], MAX_ID_CHARS),
-            _cut(dataset.texts[row], MAX_CHARS),
+            _cut(_readable(dataset.texts[row]), MAX_CHARS),
             dataset.labels[row],
             marks.labels[marks.guesses[at]],
             marks.confidences[at],
@@ -43,6 +44,14 @@ def suspects(fitted: Fitted, dataset: Dataset) -> Suspects:
         for at, row in zip(surest, fitted.held_out[surest], strict=True)
     ]
     return Suspects(len(found), rows)
+
+
+def _readable(text: str) -> str:
+    """HTML is shown as the model reads it, or its styles would fill the excerpt."""
+    lines = (prepare(text) if "</" in text else text).splitlines()
+    first, _, rest = "\n".join(filter(str.strip, lines)).partition("\n")
+    # The first line is often a subject, which would otherwise run into the body.
+    return f"{first}\n{' '.join(rest.split())}".strip()
 
 
 def _cut(text: str, most: int) -> str:
