@@ -91,3 +91,23 @@ def test_an_empty_store_is_explained_and_not_created(models, tmp_path):
 )
 def test_a_trial_needs_exactly_one_mode(models, arguments):
     assert "--percent" in models("trial", *arguments.split(), code=2)
+
+
+def test_a_dump_of_a_corrections_topic_corrects_the_next_training(
+    triagist, pipeline, sample, sample_file, tmp_path
+):
+    topic, dump = pipeline.topic("corrections"), tmp_path / "corrections.jsonl"
+    moved, agreed = (row["id"] for row in sample[:2] if row["queue"] == "billing")
+    labels = [(moved, "privacy"), (moved, "refunds"), (agreed, "billing"), ("gone", "billing")]
+    records = [{"id": id, "label": label} for id, label in labels]
+    pipeline.produce([b"not JSON", *records], topic)
+    for form in ([], ["--full"]):
+        dump.write_text(triagist("tail", topic, "--brokers", pipeline.brokers, *form).stdout)
+        flags = "--id", "id", "--corrections", dump, "--store", tmp_path / "models", "--json"
+        trained = json.loads(triagist("train", sample_file, *flags).stdout)
+        assert trained["notes"] == [
+            "Corrections: 1 changed a label, 1 agreed, 1 matched nothing.",
+            "Corrections skipped for want of an id or a label: 1.",
+        ]
+        refunds = sum(row["queue"] == "refunds" for row in sample)
+        assert trained["evaluation"]["labels"]["refunds"]["rows"] == refunds + 1

@@ -2,15 +2,15 @@
 
 from collections.abc import Sequence
 
-from triagist_trainer.labels import label_key, listed
+from triagist_trainer.labels import label_key, listed, says_something
 from triagist_trainer.tables import Tickets
 from triagist_trainer.tables.columns import ID, LABEL, Role, tiers
 from triagist_trainer.tables.settings import LabelledFileSettings
 from triagist_trainer.tables.sources import EmptyFile
 
 
-def read_corrections(path: str, settings: LabelledFileSettings) -> dict[str, str]:
-    """The last label given to each id. Columns may be named as usual, or as in the export."""
+def read_corrections(path: str, settings: LabelledFileSettings) -> tuple[dict[str, str], list[str]]:
+    """Each id's last label, and notes. Columns may be named as usual, or as in the export."""
     # `tail --full` puts each record under `value`, beside a `key` that is not its id.
     ids = tiers("value.id", settings.id or "") + ID
     labels = tiers("value.label", "label", settings.label or "") + LABEL
@@ -19,16 +19,18 @@ def read_corrections(path: str, settings: LabelledFileSettings) -> dict[str, str
         Role("id", usual=[ids], remedy=remedy),
         Role("label", usual=[labels], remedy=remedy),
     )
+    settings = settings.model_copy(update={"sheet": None})
     try:
-        tickets = Tickets([path], settings.model_copy(update={"sheet": None}), roles)
+        # A bad record cannot be taken out of a topic, so it must not stop every later training.
+        tickets = Tickets([path], settings, roles, skips_strays=True)
     except EmptyFile:  # The dump of a topic that nobody has written to yet.
-        return {}
-    return {
-        id: label
-        for chunk in tickets
-        for id, label in zip(chunk.cells["id"], chunk.cells["label"], strict=True)
-        if id and label.strip()
-    }
+        return {}, []
+    rows = [row for c in tickets for row in zip(c.cells["id"], c.cells["label"], strict=True)]
+    whole = [(id, label) for id, label in rows if id and says_something(label)]
+    notes = tickets.notes
+    if skipped := len(rows) - len(whole) + tickets.empty_rows:
+        notes.append(f"Corrections skipped for want of an id or a label: {skipped:,}.")
+    return dict(whole), notes
 
 
 def apply_corrections(
@@ -47,8 +49,7 @@ def apply_corrections(
         f"Corrections: {len(changed):,} changed a label, {len(matched - changed):,} agreed, "
         f"{len(corrections) - len(matched):,} matched nothing."
     ]
-    if new := sorted(
-        {corrections[id] for id in changed if label_key(corrections[id]) not in known}
-    ):
+    given = {label_key(corrections[id]): corrections[id] for id in sorted(changed)}
+    if new := [given[key] for key in sorted(given.keys() - known)]:
         notes.append(f"The corrections bring new labels: {listed(new)}.")
     return notes

@@ -65,7 +65,8 @@ def load_dataset(
 
     notes = tickets.notes
     if corrections:
-        notes += apply_corrections(read_corrections(corrections, settings), ids, typed)
+        corrected, file_notes = read_corrections(corrections, settings)
+        notes += apply_corrections(corrected, ids, typed) + file_notes
     final, label_notes = settle_labels(typed, rename, ignore)
     notes += label_notes
     labels = [final[label] or "" for label in typed]

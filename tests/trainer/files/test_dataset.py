@@ -93,6 +93,18 @@ def test_a_full_dump_is_matched_by_id_and_not_by_key(load, write):
     assert load(BASE, corrections=dump, training=False).labels[:2] == ["shipping", "billing"]
 
 
+def test_bad_records_in_a_dump_are_counted_and_stop_nothing(load, write):
+    dump = '"not JSON"\n{"id": "1", "label": "shipping"}\n7\n{"id": "2"}\n{"id": 3, "label": "-"}\n'
+    dataset = load(BASE, corrections=write(dump, "dump.jsonl"), training=False)
+    assert dataset.labels == ["shipping", "billing", "shipping", "shipping"]
+    assert dataset.notes[1] == "Corrections skipped for want of an id or a label: 4."
+
+
+def test_a_new_label_is_named_once_however_it_is_spelled(load, write):
+    corrections = write("id,label\n1,Café\n2,cafe\u0301\n", "fixes.csv")
+    assert 'new labels: "cafe\u0301".' in load(BASE, corrections=corrections).notes[1]
+
+
 def test_no_corrections_yet_is_not_an_error(load, write):
     dataset = load(BASE, corrections=write("", "dump.jsonl"))
     assert dataset.notes == ["Corrections: 0 changed a label, 0 agreed, 0 matched nothing."]

@@ -36,7 +36,7 @@ Record = dict[str, Any]
 def read_json(stream: io.BufferedReader, reading: Reading) -> Table:
     records = (
         _flatten(record)
-        for value in _objects(reading.decode(stream))
+        for value in _objects(reading.decode(stream), reading)
         for record in _unwrap(value, reading)
     )
     first = list(islice(records, HEADER_RECORDS))
@@ -58,7 +58,7 @@ def read_json(stream: io.BufferedReader, reading: Reading) -> Table:
     return Table(header, select)
 
 
-def _objects(text: io.TextIOWrapper) -> Iterator[Record]:
+def _objects(text: io.TextIOWrapper, reading: Reading) -> Iterator[Record]:
     """Each object that is not inside another, whether lines or an array hold them."""
     buffer, position, lines_before, open_arrays = "", 0, 0, 0
     while True:
@@ -85,11 +85,14 @@ def _objects(text: io.TextIOWrapper) -> Iterator[Record]:
             if open_arrays:
                 raise Unreadable("its JSON array is not closed; the file may be cut") from None
             return
-        if not isinstance(value, dict):
+        if isinstance(value, dict):
+            yield value
+        elif reading.skips_strays:
+            reading.empty_rows += 1
+        else:
             line = lines_before + buffer.count("\n", 0, position) + 1
             raise Unreadable(f'line {line} must hold JSON objects, like {{"text": "..."}}')
         position = end
-        yield value
 
 
 def _unwrap(value: Record, reading: Reading) -> list[Record]:

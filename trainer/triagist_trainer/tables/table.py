@@ -36,6 +36,8 @@ class Reading:
     settings: FileSettings
     is_wanted: Callable[[str], bool]
     """Whether a cell is the name of a column that is looked for, which gives a header away."""
+    skips_strays: bool = False
+    """Whether a JSON value that is no object counts as an empty row, instead of being refused."""
     notes: list[str] = field(default_factory=list)
     empty_rows: int = 0
 

@@ -47,14 +47,21 @@ class Tickets:
     `TriagistError` for a file that cannot be read.
     """
 
-    def __init__(self, paths: Paths, settings: FileSettings, roles: Sequence[Role]) -> None:
+    def __init__(
+        self,
+        paths: Paths,
+        settings: FileSettings,
+        roles: Sequence[Role],
+        *,
+        skips_strays: bool = False,
+    ) -> None:
         if not paths:
             raise TriagistError("Name at least one file.")
         self.columns = Columns()
         self.notes: list[str] = []
         self.empty_rows = 0
         self.likely_time: str | None = None
-        self._settings, self._roles = settings, roles
+        self._settings, self._roles, self._skips_strays = settings, roles, skips_strays
         self._wanted = {key for role in roles for key in role.keys()}  # noqa: SIM118
         chunks = chain.from_iterable(self._read(os.fspath(path)) for path in paths)
         self._chunks = chain([next(chunks)], chunks)
@@ -64,7 +71,9 @@ class Tickets:
 
     def _read(self, path: str) -> Iterator[Chunk]:
         file = display_name(path)
-        reading = Reading(self._settings, lambda name: name_key(name) in self._wanted)
+        reading = Reading(
+            self._settings, lambda name: name_key(name) in self._wanted, self._skips_strays
+        )
         with open_table(path, reading) as table:
             chosen = {role.name: at for role in self._roles if (at := role.find(table.header))}
             self._describe(table.header, chosen, reading.notes)
