@@ -14,6 +14,7 @@ from rich.table import Table
 from triagist.errors import TriagistError
 from triagist.model import Model
 from triagist_cli.terminal import err, out, printable
+from triagist_trainer.tables.sources import failures
 from triagist_worker.outcome import TryLater
 from triagist_worker.payloads.mapping import load_mapping
 from triagist_worker.payloads.readers import make_reader
@@ -74,7 +75,8 @@ def _classify(
 def _batches(path: str, is_json: bool) -> Iterator[Batch]:
     """The file's name stands for the topic, and a message's number for its offset."""
     name = "stdin" if path == "-" else printable(Path(path).name)
-    content = sys.stdin.buffer.read() if path == "-" else Path(path).read_bytes()
+    with failures("read", path):
+        content = sys.stdin.buffer.read() if path == "-" else Path(path).read_bytes()
     if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         raise TriagistError(f"{name} is UTF-16. Messages are UTF-8, so save it as that.")
     content = content.removeprefix(codecs.BOM_UTF8)

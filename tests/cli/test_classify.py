@@ -4,6 +4,7 @@ import os
 import pty
 import subprocess
 import sys
+import tracemalloc
 from contextlib import suppress
 
 import fsspec
@@ -42,6 +43,24 @@ def test_standard_input_is_numbered_across_chunks(classify):
     assert [result["id"] for result in results] == [str(row) for row in range(1, 5002)]
     assert (results[0]["label"], results[0]["review_reason"]) == (None, "empty")
     assert results[-1]["label"] == "shipping"
+
+
+@pytest.mark.parametrize("name", ["in.csv", "in.json"])
+def test_memory_does_not_grow_with_the_file(classify, tmp_path, name):
+    def peak(rows):
+        texts = [f"where is parcel {row}" + " " * 500 for row in range(rows)]
+        as_json = json.dumps([{"text": text} for text in texts])
+        (tmp_path / name).write_text("\n".join(["text", *texts]) if "csv" in name else as_json)
+        tracemalloc.start()
+        try:
+            run = classify(tmp_path / name, "--show-extracted", "-o", tmp_path / "out.jsonl")
+            assert f"Classified: {rows:,}." in run.stderr
+            return tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+
+    classify("-", input="text\nrefund\n")  # So that imports are not counted.
+    assert peak(30_000) < 1.25 * peak(10_000)
 
 
 def test_rows_of_several_files_are_told_apart(classify, tmp_path):
@@ -104,6 +123,7 @@ def test_the_input_is_never_overwritten(classify, tmp_path):
         (["-o", "out.xlsx"], "must end in one of .csv"),
         (["-o", "absent/out.csv"], "Cannot write absent/out.csv"),
         (["absent.csv"], "Cannot read absent.csv"),
+        (["--payload", "jira", "absent.json"], "Cannot read absent.json"),
         (["--encoding", "base64"], "base64 is unknown"),
         (["--payload", "jira", "--text", "body"], "--text is for tables"),
     ],

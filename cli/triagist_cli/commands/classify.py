@@ -49,7 +49,7 @@ def classify(
     if _is_about_payloads():
         from triagist_cli.samples import classify_samples
 
-        classify_samples(files, settings, _load(settings), show_extracted)
+        classify_samples(files, settings, _load(settings), show_extracted, as_json)
         return
     if output:
         if (write := WRITERS.get(PurePath(output).suffix.lower())) is None:
