@@ -4,12 +4,12 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import click
-from rich.table import Column, Table
 
 from triagist.manifest import Manifest
 from triagist.store import State, Store, StoreError
 from triagist.store.pruning import Pruned, roles
-from triagist_cli.terminal import out, printable
+from triagist_cli.scorecard import print_labels
+from triagist_cli.terminal import out, printable, share, table
 
 _FIGURES = {"accuracy", "macro_f1", "coverage", "unattended_precision"}
 
@@ -43,15 +43,15 @@ def print_listing(listing: dict[str, Any]) -> None:
     if not listing["versions"]:
         click.echo(printable(f"The store {listing['store']} is empty. Run `triagist train`."))
         return
-    table = _table(["Version", "Role", "Recipe"], ["Rows", "F1", "Unattended"])
+    rows = table(["Version", "Role", "Recipe"], ["Rows", "F1", "Unattended"])
     for entry in listing["versions"]:
         cells = ["unreadable"]
         if "error" not in entry:
-            figures = _share(entry["macro_f1"]), _share(entry["coverage"])
+            figures = share(entry["macro_f1"]), share(entry["coverage"])
             cells = [printable(entry["recipe_name"]), f"{entry['rows']:,}", *figures]
         style = "bold" if "production" in entry["roles"] else None
-        table.add_row(entry["version"], ", ".join(entry["roles"]), *cells, style=style)
-    out.print(table)
+        rows.add_row(entry["version"], ", ".join(entry["roles"]), *cells, style=style)
+    out.print(rows)
     errors = [printable(entry["error"]) for entry in listing["versions"] if "error" in entry]
     for line in errors + _notes(listing["held"], **(listing["trial"] or {})):
         click.echo(line)
@@ -71,20 +71,17 @@ def print_manifest(manifest: Manifest, roles: list[str]) -> None:
         "Trained": f"{manifest.created_at:%Y-%m-%d %H:%M %Z}, on {manifest.rows:,} tickets",
         "Recipe": f"{manifest.recipe_name} ({manifest.kind})",
         "Measured": f"{evaluation.method}, on {evaluation.rows:,} tickets",
-        "Unattended": f"{_share(evaluation.coverage)} of tickets, "
-        f"at a precision of {_share(evaluation.unattended_precision)}",
+        "Unattended": f"{share(evaluation.coverage)} of tickets, "
+        f"at a precision of {share(evaluation.unattended_precision)}",
         "Review": "every ticket" if threshold is None else f"below a confidence of {threshold:.2f}",
-        "Accuracy": _share(evaluation.accuracy),
-        "Macro F1": _share(evaluation.macro_f1),
+        "Accuracy": share(evaluation.accuracy),
+        "Macro F1": share(evaluation.macro_f1),
         "Libraries": ", ".join(map(" ".join, manifest.libraries.items())),
     }
     for name, value in facts.items():
         click.echo(f"{name:<12}{printable(value)}")
-    table = _table(["Label"], ["Rows", "Precision", "Recall", "F1", "Unattended precision"])
-    for label, scores in evaluation.labels.items():
-        shares = scores.precision, scores.recall, scores.f1, scores.unattended_precision
-        table.add_row(printable(label), f"{scores.rows:,}", *map(_share, shares))
-    out.print("", table)
+    out.print()
+    print_labels(evaluation.labels)
 
 
 def print_pruned(pruned: Pruned, dry_run: bool) -> None:
@@ -104,14 +101,3 @@ def _notes(held: bool, version: str | None = None, percent: int | None = None) -
     if held:
         notes.append("Rolled back: `train` promotes nothing until someone runs `models promote`.")
     return notes
-
-
-def _table(words: list[str], numbers: list[str]) -> Table:
-    # A version's name is there to be copied, so the other columns give way first.
-    left = (Column(name, overflow="fold", no_wrap=name == "Version") for name in words)
-    right = (Column(name, justify="right") for name in numbers)
-    return Table(*left, *right, box=None, pad_edge=False)
-
-
-def _share(value: float | None) -> str:
-    return "-" if value is None else f"{value:.1%}"

@@ -52,6 +52,7 @@ class S3:
             "s3.port.iceberg": 0,
             "ip": "127.0.0.1",
             "ip.bind": "127.0.0.1",
+            "master.peers": "none",  # A lone master need not wait to be elected.
             "master.telemetry": "false",
             "master.volumeSizeLimitMB": 64,
             "volume.minFreeSpace": 0,

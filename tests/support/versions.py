@@ -2,7 +2,7 @@
 
 import json
 import os
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from triagist.store.promotions import Promotions
@@ -56,5 +56,5 @@ def stuck(folder, version):
         path.unlink()
         path.write_bytes(content)
         for pipe in pipes:
-            with pipe:
+            with suppress(BrokenPipeError), pipe:  # The reader may have ended.
                 pipe.write(content)

@@ -144,10 +144,11 @@ def test_a_frozen_server_is_reported_once_and_waited_for(s3, model, watch, monke
     watcher.serves(second)
     s3.process.send_signal(signal.SIGSTOP)
     try:
-        wait_until(lambda: "has taken over" in watcher.waiting_reason)
-        caplog.clear()
-        before = watcher.failures("unreachable")
-        wait_until(lambda: watcher.failures("unreachable") >= before + 2)
+        for _ in range(2):  # In the first round, a read that was merely slow may still succeed.
+            caplog.clear()
+            enough = watcher.failures("unreachable") + 3
+            wait_until(lambda: watcher.failures("unreachable") >= enough)  # noqa: B023
+        assert "has taken over" in watcher.waiting_reason
         assert watcher.current.production.version == second
         assert not caplog.text
         assert [str(store) in thread.name for thread in threading.enumerate()].count(True) == 1
