@@ -3,7 +3,7 @@ JOBS ?= 2
 BIN := .venv/bin
 SOURCE := core trainer worker cli
 
-.PHONY: help install demo test lint kafka faults bench constraints
+.PHONY: help install demo test lint kafka faults bench references constraints
 
 help: ## List the targets
 	@sed -n 's/^\([a-z]*\):.*## /\1\t/p' Makefile | expand -t 14
@@ -32,6 +32,10 @@ faults: .venv/with-dev ## Kill workers and brokers under load, and account for e
 bench: .venv/with-bench ## Run benchmarks on DATA=FOLDER; ONLY="NAME..." picks some
 	$(if $(DATA),,$(error Name the folder of data sets: make bench DATA=FOLDER))
 	$(BIN)/python -m benchmarks $(DATA) $(ONLY)
+
+references: .venv/with-dev ## Write again what is generated: schemas, reference tables, rules
+	$(BIN)/python -m tests.support.schemas
+	$(BIN)/python -m tests.docs.references
 
 constraints: .venv/with-dev ## Pin what pyproject.toml has gained; UPGRADE=1 moves every pin
 	$(BIN)/uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 --quiet \

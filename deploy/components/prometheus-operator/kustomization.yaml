@@ -1,0 +1,5 @@
+# Scraping and alerts. Needs the Prometheus Operator in the cluster.
+apiVersion: kustomize.config.k8s.io/v1alpha1
+kind: Component
+
+resources: [pod-monitor.yaml, rules.yaml]
