@@ -20,9 +20,10 @@ class Encoder:
         self.network, self.tokenizer = network, tokenizer
         self._session = onnxruntime.InferenceSession(network, options, ["CPUExecutionProvider"])
         self._inputs = [given.name for given in self._session.get_inputs()]
-        self._tokenizer = require("tokenizers", "cascade").Tokenizer.from_str(tokenizer.decode())
-        self._tokenizer.no_padding()
-        self._tokenizer.enable_truncation(MAX_TOKENS)
+        tokenizers = require("tokenizers", "cascade")
+        draft = tokenizers.Tokenizer.from_str(tokenizer.decode())
+        draft.padding, draft.truncation = None, tokenizers.Truncation(max_length=MAX_TOKENS)
+        self._tokenizer = draft.compile()
 
     def encode(self, texts: Sequence[str]) -> Floats:
         """Unit vectors, made one at a time: a quantised network's output varies with its batch."""

@@ -16,7 +16,7 @@ from threadpoolctl import threadpool_limits
 from triagist.errors import TriagistError
 from triagist.heads import Head, Linear
 from triagist.kernels import Bounds, Floats, Ints
-from triagist.manifest import Manifest, Probe
+from triagist.manifest import Manifest
 from triagist.model import Model
 from triagist.packing import kind_of
 from triagist.review import Scored, decide
@@ -25,6 +25,7 @@ from triagist_trainer.calibration import choose_policy, combine, fit_weights
 from triagist_trainer.corpus import Corpus
 from triagist_trainer.design import Design
 from triagist_trainer.evaluation import Marks, baseline
+from triagist_trainer.probes import make_probes
 from triagist_trainer.recipe import Recipe
 from triagist_trainer.remixing import remix
 from triagist_trainer.second_opinion import fit_cascade, open_encoder
@@ -39,16 +40,7 @@ from triagist_trainer.stages.words import analysis_for
 
 Progress = Callable[[str], None]
 
-PROBES, PROBE_WORDS = 8, 12
-LIBRARIES = (
-    "triagist",
-    "numpy",
-    "scikit-learn",
-    "PyStemmer",
-    "simplemma",
-    "xgboost",
-    "xgboost-cpu",
-)
+LIBRARIES = "triagist numpy scikit-learn PyStemmer simplemma xgboost xgboost-cpu"
 
 
 @dataclass(frozen=True)
@@ -130,8 +122,9 @@ def fit(
         baseline=baseline(verdicts, np.bincount(groups)[groups[held_out]]),
         libraries=_libraries(),
     )
-    model = _with_probes(Model(manifest, vocabulary, head, cascade), corpus)
-    return Fitted(model, held_out, marks, groups)
+    model = Model(manifest, vocabulary, head, cascade)
+    manifest = manifest.model_copy(update={"probes": make_probes(model, prepared)})
+    return Fitted(replace(model, manifest=manifest), held_out, marks, groups)
 
 
 def _fit_rows(corpus: Corpus, plan: Plan, rows: Bounds) -> tuple[Design, list[Head]]:
@@ -157,27 +150,9 @@ def _fit_fold(corpus: Corpus, plan: Plan, rows: Bounds, held: Bounds) -> tuple[F
     return scores, Familiarity._make(column[held] for column in design.features.familiarity)
 
 
-def _with_probes(model: Model, corpus: Corpus) -> Model:
-    """Probes are common words in random order. Their endings show up a changed stemmer."""
-    known = np.flatnonzero((corpus.sizes == 1) & np.isin(corpus.keys, model.vocabulary.keys))
-    uses = corpus.bag.counts.to_scipy(len(corpus.keys)).sum(axis=0)[known]
-    common = known[np.argsort(-uses, kind="stable")[: max(len(known) // 10, PROBE_WORDS)]]
-    random = np.random.default_rng(0)
-    words = [corpus.spelled(term) for term in random.permutation(common)[: PROBES * PROBE_WORDS]]
-    texts = [
-        " ".join(word + ending for word in words[probe::PROBES] for ending in ("", "s"))
-        for probe in range(PROBES)
-    ]
-    probes = tuple(
-        Probe(text=text, probabilities=expected)
-        for text, expected in zip(texts, model.probe(texts).astype(float).round(6), strict=True)
-    )
-    return replace(model, manifest=model.manifest.model_copy(update={"probes": probes}))
-
-
 def _libraries() -> dict[str, str]:
     found = {}
-    for name in LIBRARIES:
+    for name in LIBRARIES.split():
         with suppress(PackageNotFoundError):
             found[name] = version(name)
     return found

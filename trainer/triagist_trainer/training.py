@@ -73,7 +73,8 @@ def run(files: Sequence[str], settings: TrainSettings, progress: Progress) -> Tr
         from triagist_trainer.report import write_report
 
         progress("Writing the report")
-        write_report(settings.report, replace(fitted.model, manifest=manifest), fitted, dataset)
+        named = fitted.model.manifest.model_copy(update={"version": manifest.version})
+        write_report(settings.report, replace(fitted.model, manifest=named), fitted, dataset)
     return result
 
 

@@ -83,7 +83,7 @@ def _mlp(design: Design, hidden: int, epochs: int) -> list[Head]:
 
     network = MLPClassifier(
         (hidden,),
-        batch_size=int(np.clip(len(design.rows) // 50, 1, 256)),
+        batch_size=int(np.clip(len(design.rows) // 15, 1, 256)),
         learning_rate_init=0.003,
         alpha=0.01,
         max_iter=epochs,

@@ -1,0 +1,38 @@
+"""Every release must open the stores that earlier ones wrote. Never edit or remake those files."""
+
+import json
+from pathlib import Path
+from typing import get_args
+
+import pytest
+
+from tests.support.fitting import SIGNING_KEY
+from triagist.manifest import FORMAT, Kind
+from triagist.store import Store
+
+pytestmark = pytest.mark.parametrize("number", range(1, FORMAT + 1))
+
+
+def kept(number):
+    folder = Path(__file__).with_name("stored") / f"format-{number}"
+    return Store(folder / "store", SIGNING_KEY), json.loads((folder / "expected.json").read_text())
+
+
+@pytest.mark.parametrize("kind", get_args(Kind))
+def test_a_stored_version_gives_the_verdicts_that_it_gave(number, kind):
+    store, expected = kept(number)
+    model = store.load(expected["kinds"][kind]["version"])
+    labels, confidences = zip(*expected["kinds"][kind]["verdicts"], strict=True)
+    verdicts = model.classify(expected["texts"])
+    assert model.manifest.kind == kind
+    assert tuple(verdict.label for verdict in verdicts) == labels
+    assert [verdict.confidence for verdict in verdicts] == pytest.approx(confidences, abs=2e-3)
+
+
+def test_a_stored_log_gives_the_state_that_it_gave(number):
+    store, expected = kept(number)
+    linear, xgboost, joblib, _ = (each["version"] for each in expected["kinds"].values())
+    state = store.state()
+    assert (list(state.history), state.held) == ([linear, xgboost, joblib], True)
+    assert (state.trial.version, state.trial.percent) == (xgboost, 10)
+    assert set(state.kept) == {linear}

@@ -1,0 +1,59 @@
+"""Models and their parts, made from a few tickets and a recipe's sections."""
+
+import csv
+import random
+import string
+
+import numpy as np
+
+from triagist_trainer.corpus import Corpus
+from triagist_trainer.fitting import Plan, fit
+from triagist_trainer.recipe import Recipe
+from triagist_trainer.stages.terms import learn_terms
+from triagist_trainer.stages.words import analysis_for
+
+SIGNING_KEY = "a key for tests, and for nothing else"
+
+
+def columns(rows):
+    """The texts and labels of rows of the sample."""
+    return [f"{row['subject']}\n{row['body']}" for row in rows], [row["queue"] for row in rows]
+
+
+def fitted(texts, labels, times=None, target=0.95, **sections):
+    return fit(texts, labels, times, Plan(Recipe.model_validate(sections), "test", target))
+
+
+def design(texts, labels=None, **sections):
+    """The features of the texts, before any selection."""
+    recipe, rows = Recipe.model_validate(sections), np.arange(len(texts))
+    analysis = analysis_for(recipe)
+    truth = np.unique(labels or rows % 2, return_inverse=True)[1].astype(np.int32)
+    return learn_terms(Corpus.of(analysis.prepare(texts), analysis, rows, truth), rows, recipe, 0)
+
+
+def names(design):
+    return [design.corpus.spelled(term) for term in design.candidates]
+
+
+def write_csv(path, rows, header=("text", "label")):
+    with path.open("w", newline="", encoding="utf-8") as file:
+        csv.writer(file).writerows([header, *rows])
+    return path
+
+
+def made_up(count, labels="abc", seed=0, clarity=0.5):
+    """Pairs of a text and a label. Each word is one of its label's own with chance `clarity`."""
+    draw = random.Random(seed)
+    pools = {name: nonsense(30, name) for name in ("shared", *labels)}
+
+    def text(label):
+        chosen = (label if draw.random() < clarity else "shared" for _ in range(8))
+        return " ".join(draw.choice(pools[name]) for name in chosen)
+
+    return [(text(label), label) for label in draw.choices(labels, k=count)]
+
+
+def nonsense(count, seed):
+    draw = random.Random(seed)
+    return ["".join(draw.choices(string.ascii_lowercase, k=7)) for _ in range(count)]

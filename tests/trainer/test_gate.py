@@ -1,0 +1,102 @@
+import random
+
+import pytest
+
+from tests.support.fitting import made_up, write_csv
+from triagist.store import Store
+from triagist_trainer import train
+
+ROWS = made_up(600, clarity=0.4)
+NEW = made_up(300, seed=1, clarity=0.4)
+
+
+def relabelled(rows, share):
+    draw = random.Random(0)
+    return [(text, draw.choice("abc") if draw.random() < share else label) for text, label in rows]
+
+
+@pytest.fixture
+def store(tmp_path):
+    return Store(tmp_path / "store")
+
+
+@pytest.fixture
+def retrain(tmp_path, store):
+    def run(rows, **settings):
+        return train(write_csv(tmp_path / "rows.csv", rows), store=str(store), **settings)
+
+    return run
+
+
+@pytest.fixture
+def production(retrain):
+    return retrain(ROWS).version
+
+
+def test_shuffled_labels_are_refused_even_by_an_empty_store(retrain, store):
+    result = retrain(relabelled(ROWS, 1))
+    assert result.ruling.faults == ["It is not clearly better than guessing."]
+    assert (store.versions(), store.state().production) == ([result.version], None)
+
+
+def test_always_naming_the_big_label_is_guessing(retrain):
+    assert not retrain(made_up(600, "aaaaaaaaab", clarity=0)).promoted
+
+
+def test_a_retrain_is_compared_on_the_new_rows_alone(retrain, store, production):
+    result = retrain(ROWS + NEW)
+    assert result.ruling.basis == "300 held-out rows that production never saw"
+    assert store.state().production == result.version != production
+
+
+def test_with_few_new_rows_the_stored_scores_are_compared(retrain, production):
+    result = retrain(ROWS + NEW[:10])
+    assert result.promoted
+    assert "stored held-out scores, as only 10 rows" in result.ruling.basis
+    assert "Its F1 is" in retrain(relabelled(ROWS, 0.4)).ruling.faults[0]
+
+
+def test_a_worse_recipe_is_refused(retrain, store, production, tmp_path):
+    (recipe := tmp_path / "poor.toml").write_text("[selection]\nmethod = 'chi2'\nkeep = 150")
+    assert "Its F1 is" in retrain(ROWS + NEW, recipe=recipe).ruling.faults[0]
+    assert store.state().production == production
+
+
+def test_a_holdout_file_judges_both(retrain, production, tmp_path):
+    holdout = write_csv(tmp_path / "holdout.csv", NEW + ROWS[:50])
+    result = retrain(relabelled(ROWS[50:200], 0.5), holdout=holdout)
+    assert result.ruling.basis == "300 holdout rows that production never saw"
+    assert not result.promoted
+
+
+def test_a_label_that_production_serves_may_not_vanish(retrain, production):
+    faults = retrain([row for row in ROWS + NEW if row[1] != "c"]).ruling.faults
+    assert len(faults) == 1
+    assert "drops labels that production serves" in faults[0]
+
+
+@pytest.mark.parametrize("labels", ["ignore = ['c']", "rename = {c = 'd'}", "rename = {c = 'B'}"])
+def test_unless_the_recipe_says_so(retrain, production, tmp_path, labels):
+    (recipe := tmp_path / "labels.toml").write_text(f"[labels]\n{labels}")
+    result = retrain(ROWS + NEW, recipe=recipe)
+    assert result.promoted
+    assert "c" not in result.manifest.labels
+
+
+def test_unchanged_data_publishes_nothing(retrain, store, production):
+    result = retrain(ROWS[::-1])
+    assert (result.published, result.version, store.versions()) == (False, production, [production])
+    assert retrain(ROWS, seed=1).published
+
+
+def test_a_version_can_be_published_only(retrain, store, production):
+    result = retrain(ROWS + NEW, promote=False)
+    assert (result.published, result.ruling, store.state().production) == (True, None, production)
+
+
+def test_the_nightly_job_cannot_undo_a_rollback(retrain, store, production):
+    retrain(ROWS + NEW[:150])
+    store.rollback()
+    assert not retrain(ROWS + NEW[:150]).promoted
+    assert "rolled back" in retrain(ROWS + NEW).ruling.faults[0]
+    assert store.state().production == production
