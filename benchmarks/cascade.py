@@ -1,0 +1,52 @@
+"""The cascade, beside TF-IDF alone and beside its encoder run on every ticket."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+from sklearn.svm import LinearSVC
+
+from benchmarks.data import read, tickets
+from benchmarks.library import Classify, seconds
+from benchmarks.tables import percent, table
+from triagist_trainer.cookbook import load_recipe
+from triagist_trainer.fitting import Plan, fit
+from triagist_trainer.recipe import Cascade, Recipe
+from triagist_trainer.second_opinion import open_encoder
+
+SHORT, OTHERS = ("banking77", "clinc150"), ("it_tickets_en", "massive_es")
+
+
+def run(data: Path) -> Iterator[str]:
+    yield table(row for name in SHORT + OTHERS for row in _compare(data, name))
+
+
+def _compare(data: Path, name: str) -> Iterator[dict[str, str]]:
+    train, (texts, labels) = read(data, name, "train"), read(data, name, "test")
+    stream = tickets(texts, 1500)
+
+    def row(model: str, guesses: list[object], passed_on: float, classify: Classify) -> dict:
+        return {
+            "Set": name,
+            "Model": model,
+            "Accuracy": f"{100 * np.mean(np.array(guesses) == labels):.2f}",
+            "Passed on": percent(passed_on),
+            "Tickets/s": f"{500 / seconds(classify, [stream[at::3] for at in range(3)]):,.0f}",
+        }
+
+    recipes = {f"`{recipe}`": load_recipe(recipe) for recipe in ("default", "cascade")}
+    if name in SHORT:
+        recipes["Both stages on every ticket"] = Recipe(cascade=Cascade(share=1))
+    for title, recipe in recipes.items():
+        model = fit(*train, None, Plan(recipe)).model
+        verdicts = model.classify(texts)
+        passed_on = np.mean([verdict.stage == "encoder" for verdict in verdicts])
+        yield row(title, [verdict.label for verdict in verdicts], passed_on, model.classify)
+    if name in SHORT:
+        encoder = open_encoder(Cascade().encoder)
+        svm = LinearSVC().fit(encoder.encode(train[0]), train[1])
+
+        def classify(batch: list[str]) -> list[object]:
+            return svm.predict(encoder.encode(batch)).tolist()
+
+        yield row("The encoder alone, with an SVM", classify(texts), 1, classify)
