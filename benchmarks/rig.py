@@ -1,5 +1,6 @@
 """What the benchmarks on Kafka share: a broker, trained models, and a way to send tickets."""
 
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -19,6 +20,8 @@ from triagist_trainer import train
 CLIENTS = ("kafka-python", "librdkafka")
 DELIVERIES = ("at-least-once", "exactly-once")
 PARTITIONS = 4
+QUIET_SECONDS = 1.5
+"""Longer than a heartbeat, from which a worker learns that another rebalance has begun."""
 
 
 class Failed(Exception):
@@ -104,7 +107,16 @@ def await_group(pipeline: Pipeline) -> None:
         fair = [PARTITIONS // len(workers)] * len(workers)
         return group.state == ConsumerGroupState.STABLE and shares == fair
 
-    wait_until(settled, what="the group settles")
+    def stays_settled() -> bool:
+        before = rebalances(pipeline)
+        time.sleep(QUIET_SECONDS)
+        return settled() and rebalances(pipeline) == before
+
+    wait_until(lambda: settled() and stays_settled(), what="the group settles")
+
+
+def rebalances(pipeline: Pipeline) -> int:
+    return int(sum(worker.metric("triagist_rebalances_total") for worker in pipeline.workers))
 
 
 def cpu_seconds(*pids: int) -> float:
