@@ -123,7 +123,7 @@ class Head(Section):
 
 class Cascade(Section):
     encoder: str = "Xenova/all-MiniLM-L6-v2"
-    share: float = Field(0.18, gt=0, le=1)
+    share: float = Field(0.16, gt=0, le=1)
 
 
 class Recipe(Section):
