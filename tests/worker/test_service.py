@@ -164,6 +164,8 @@ def test_a_rolling_restart_gives_no_duplicates(pipeline, store, client, delivery
         old.process.terminate()
         keep_busy(lambda old=old: old.process.poll() is not None)
         assert old.process.returncode == 0
+        # Two joins and two departures, of two rounds each at the most: the group must not churn.
+        assert new.metric("triagist_rebalances_total") <= 8
     wait_until(lambda: pipeline.committed() >= sent)
     assert ids(pipeline.read()) == list(range(sent))
 

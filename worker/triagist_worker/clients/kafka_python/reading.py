@@ -1,3 +1,4 @@
+import logging
 import time
 from collections.abc import Collection, Sequence
 from itertools import chain
@@ -7,6 +8,7 @@ from typing import Any
 from kafka import KafkaConsumer, TopicPartition
 from kafka.coordinator.assignors.cooperative_sticky import CooperativeStickyAssignor
 
+from triagist_worker.clients.errors import FENCED_INSTANCE, failure
 from triagist_worker.clients.interface import (
     FETCH_BYTES,
     FETCH_WAIT_MS,
@@ -22,6 +24,9 @@ from triagist_worker.records import Batch
 
 _FIELDS = ("topic", "partition", "offset", "timestamp", "key", "value", "headers")
 _POSITIONS_EVERY = 0.4
+_JOIN_MS = 5500
+"""Out of step with the heartbeats, at which a rebalance tends to end."""
+_HEARTBEAT_LOG = logging.getLogger("kafka.coordinator.heartbeat")
 
 
 class Consumer:
@@ -43,6 +48,13 @@ class Consumer:
         self._consumer = build(KafkaConsumer, settings, config)
         self._standing = self._standing_now()
         self._positions_due = 0.0
+        self._instance_id, self._fenced = member and member.instance_id, False
+        _HEARTBEAT_LOG.addFilter(self._note_fencing)
+
+    def _note_fencing(self, record: logging.LogRecord) -> bool:
+        """A static member that is replaced goes on reading, and only its log says otherwise."""
+        self._fenced |= "fenced" in record.msg and record.args == (self._instance_id,)
+        return True
 
     def subscribe(self, topics: Sequence[str]) -> None:
         self._consumer.subscribe(list(topics))
@@ -58,8 +70,12 @@ class Consumer:
         return self._consumer.group_metadata(), self._consumer.assignment()
 
     def poll(self, limit: int, timeout: float) -> Polled:
+        if self._fenced:
+            raise failure(FENCED_INSTANCE, "stay in the group", "fenced")
         with attempt("read"):
-            fetched = self._consumer.poll(timeout_ms=timeout * 1000, max_records=limit)
+            fetched = self._fetch(limit, timeout)
+            if fetched is None:
+                return Polled(Batch(*([] for _ in _FIELDS)), {}, rebalanced=False)
             reached = {tuple(p): records[-1].offset + 1 for p, records in fetched.items()}
             before, self._standing = self._standing, self._standing_now()
             rebalanced = before != self._standing
@@ -71,6 +87,17 @@ class Consumer:
         records = list(chain.from_iterable(fetched.values()))
         batch = Batch(*(list(map(attrgetter(field), records)) for field in _FIELDS))
         return Polled(batch, reached, rebalanced)
+
+    def _fetch(self, limit: int, timeout: float) -> dict[TopicPartition, list[Any]] | None:
+        """Records by partition, or None until a rebalance is over."""
+        # A join that ends between two polls is thrown away, and the next one starts a rebalance
+        # that can end the same way, for ever. Unlike a long poll, this wait ends with the join.
+        coordinator, fetched = self._consumer._coordinator, {}
+        if coordinator.need_rejoin():
+            coordinator.poll(_JOIN_MS)
+        else:
+            fetched = self._consumer.poll(timeout_ms=timeout * 1000, max_records=limit)
+        return fetched if fetched or not coordinator.need_rejoin() else None
 
     def held(self) -> list[Partition]:
         return sorted(map(tuple, self._consumer.assignment()))
@@ -102,5 +129,6 @@ class Consumer:
         return metadata
 
     def close(self) -> None:
+        _HEARTBEAT_LOG.removeFilter(self._note_fencing)
         with attempt("leave the group"):
             self._consumer.close(autocommit=False, timeout_ms=self._timeout_ms)

@@ -7,6 +7,7 @@ import confluent_kafka
 from confluent_kafka import KafkaError, KafkaException, Message, TopicPartition
 
 from triagist_worker.batches import next_offsets
+from triagist_worker.clients.errors import FENCED_INSTANCE, failure
 from triagist_worker.clients.interface import (
     FETCH_BYTES,
     FETCH_WAIT_MS,
@@ -87,7 +88,9 @@ class Consumer:
             error = event.error()
             if error.code() == KafkaError._PARTITION_EOF:
                 ends[event.topic(), event.partition()] = event.offset()
-            elif error.fatal():
+            elif error.code() == KafkaError._FATAL:  # Its own cause is only in its text.
+                if "group.instance.id" in error.str():
+                    raise failure(FENCED_INSTANCE, "stay in the group", "fenced")
                 raise Denied(f"Could not stay in the group: {error.str()}")
             elif self._has_group or error.code() != KafkaError.GROUP_AUTHORIZATION_FAILED:
                 raise ours(error, "read")
