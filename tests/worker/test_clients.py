@@ -139,6 +139,18 @@ def test_a_former_member_cannot_commit_a_transaction(connect, pipeline):
         producer.commit({(pipeline.requests, 0): 5}, stale)
 
 
+def test_a_packet_over_the_topics_limit_is_written_in_order_or_refused(connect, pipeline):
+    topic = pipeline.topic("small", config={"max.message.bytes": 3000})
+    sent = [b"%0200d" % n for n in range(120)]
+    try:
+        connect("producer", None, 10_000).deliver([(topic, b"k", each, None, 0) for each in sent])
+    except Refused as refusal:
+        outcome = refusal.too_large
+    else:
+        outcome = [record.value for record in pipeline.read(topic)] == sent
+    assert outcome
+
+
 @pytest.mark.parametrize("transactional", [False, True])
 @pytest.mark.parametrize(
     ("config", "key", "value"),

@@ -38,7 +38,7 @@ def limit_records(pipeline, topic, most):
 
 @pytest.mark.parametrize(("client", "delivery"), MODES)
 def test_each_kind_of_message_gets_its_due(pipeline, store, client, delivery):
-    huge = b'{"text": "' + os.urandom(524_000).hex().encode()
+    huge = b'{"text": "' + os.urandom(524_200).hex().encode()
     key, trace = b"\0\0\0\0\x83", ("traceparent", b"00-" + b"1" * 32 + b"-" + b"2" * 16 + b"-01")
     pipeline.produce(
         [

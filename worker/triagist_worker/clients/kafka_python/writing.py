@@ -63,19 +63,24 @@ class Producer:
         try:
             with attempt("write"):
                 self._send(records, futures)
-                self._producer.flush(self._timeout + 1)
-                # The flush returns normally after a failure, and before a split batch is resent.
-                deadline = time.monotonic() + self._timeout
-                for future in [future for future in futures if not future.succeeded()]:
-                    with suppress(KafkaError):
-                        future.get(max(deadline - time.monotonic(), 0))
         except Interrupted:
             # One refusal fails a transaction's later writes, whose error hides the cause.
             _raise_failures(records, futures)
             raise
-        if not all(future.succeeded() for future in futures):
+        if not self._acknowledged(futures):
             _raise_failures(records, futures)
             raise Interrupted("Could not write: some records were not acknowledged")
+
+    def _acknowledged(self, futures: list[Any]) -> bool:
+        """Only futures can tell: a flush returns after a failure, and raises at a mere split."""
+        deadline = time.monotonic() + self._timeout + 1
+        with suppress(KafkaError):
+            self._producer.flush(self._timeout + 1)
+        unconfirmed = [future for future in futures if not future.succeeded()]
+        for future in unconfirmed:
+            with suppress(KafkaError):
+                future.get(max(deadline - time.monotonic(), 0))
+        return all(future.succeeded() for future in unconfirmed)
 
     def _send(self, records: Sequence[Outgoing], futures: list[Any]) -> None:
         # The library would sort a topic's partitions anew for each record.

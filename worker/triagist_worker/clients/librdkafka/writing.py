@@ -83,7 +83,8 @@ class Producer:
             return
         errors = {(error.code(), sent.topic()): error for error, sent in self._failures}
         causes = [ours(error, f"write to {topic}") for (_, topic), error in errors.items()]
-        for cause in causes:
+        topics = " or ".join(sorted({str(topic) for _, topic in errors}))
+        for cause in (*causes, self._why_purged(f"write to {topics}")):
             if isinstance(cause, Denied):
                 raise cause
         for codes in (INVALID_RECORD, TOO_LARGE):
@@ -92,6 +93,15 @@ class Producer:
                 refused = [record for record in records if record[:3] in named]
                 raise Refused(failed[0][0].name(), refused, too_large=codes is TOO_LARGE)
         raise causes[0]
+
+    def _why_purged(self, doing: str) -> Exception | None:
+        """A failed transaction purges its records, and tells only the next call why it failed."""
+        if any(error.code() == KafkaError._PURGE_QUEUE for error, _ in self._failures):
+            try:
+                self._producer.begin_transaction()
+            except KafkaException as error:
+                return ours(error.args[0], doing)
+        return None
 
     def begin(self) -> None:
         with attempt("begin a transaction"):
