@@ -59,6 +59,22 @@ def test_a_denied_write_ends_the_worker_and_commits_nothing(
     assert pipeline.committed() == 0
 
 
+def test_each_other_missing_acl_is_named(kafka, pipeline, store, client):
+    topics = pipeline.requests, pipeline.results, pipeline.dead_letters
+    allow(pipeline, *(("WRITE", "TOPIC", topic) for topic in topics))
+    pipeline.produce([{"text": "refund"}])
+    flags = [*sasl(kafka, client), "--delivery", "exactly-once"]
+    for lacking, grant in {
+        "transactional id": ("WRITE", "TRANSACTIONAL_ID", pipeline.group),
+        "group": ("READ", "GROUP", pipeline.group),
+        "topic": ("READ", "TOPIC", pipeline.requests),
+    }.items():
+        worker = pipeline.worker(store, *flags, env=SECRET)
+        assert worker.process.wait(45) == 1
+        assert f"not authorized for the {lacking}" in worker.log
+        allow(pipeline, grant)
+
+
 def test_every_way_to_log_in(kafka, pipeline, triagist, client):
     allow(pipeline, ("READ", "TOPIC", pipeline.requests))
     pipeline.produce([b"1"])

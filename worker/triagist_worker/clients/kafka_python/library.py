@@ -44,9 +44,19 @@ def build(kind: Any, settings: ConnectionSettings, config: dict[str, Any]) -> An
     chosen = shared | config | _passed(settings.kafka)
     with attempt(f"reach Kafka at {settings.brokers}"):
         try:
+            _load_certificates(chosen)
             return kind(**{key: chosen[key] for key in chosen.keys() & kind.DEFAULT_CONFIG.keys()})
         except (KafkaConfigurationError, ValueError, TypeError, ssl.SSLError) as error:
             raise Denied(f"kafka-python refuses its settings: {error}") from None
+
+
+def _load_certificates(config: dict[str, Any]) -> None:
+    """The library reads them only as it connects, and takes a broken file for an outage."""
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    if authorities := config["ssl_cafile"]:
+        context.load_verify_locations(authorities)
+    if certificate := config["ssl_certfile"]:
+        context.load_cert_chain(certificate, config["ssl_keyfile"], config["ssl_password"])
 
 
 def _passed(pairs: dict[str, str]) -> dict[str, Any]:

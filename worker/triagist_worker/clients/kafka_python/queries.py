@@ -6,7 +6,13 @@ from typing import Any
 
 from kafka import IsolationLevel, KafkaAdminClient, TopicPartition
 from kafka.admin import ConfigResource
-from kafka.errors import KafkaError, RetriableError, TopicAlreadyExistsError, for_code
+from kafka.errors import (
+    KafkaError,
+    KafkaTimeoutError,
+    RetriableError,
+    TopicAlreadyExistsError,
+    for_code,
+)
 
 from triagist_worker.clients.errors import UNKNOWN_TOPIC
 from triagist_worker.clients.interface import Interrupted, Offsets, Partition
@@ -20,7 +26,9 @@ class _Cause(logging.Handler):
     error: Exception | None = None
 
     def emit(self, record: logging.LogRecord) -> None:
-        self.error = next((a for a in record.args or () if isinstance(a, Exception)), self.error)
+        for argument in record.args or ():
+            if isinstance(argument, Exception) and not isinstance(argument, KafkaTimeoutError):
+                self.error = argument
 
 
 class Admin:

@@ -1,9 +1,15 @@
 from collections import deque
 from collections.abc import Collection, Sequence
 from contextlib import suppress
+from typing import Any
 
 from confluent_kafka import IsolationLevel, KafkaError, KafkaException
-from confluent_kafka.admin import AdminClient, ConfigResource, OffsetSpec, ResourceType
+from confluent_kafka.admin import (  # type: ignore[attr-defined]  # Public, but not in its stubs.
+    AdminClient,
+    ConfigResource,
+    OffsetSpec,
+    ResourceType,
+)
 from confluent_kafka.cimpl import NewTopic
 
 from triagist_worker.clients.errors import TOPIC_EXISTS, UNKNOWN_TOPIC
@@ -67,8 +73,8 @@ class Admin:
         self._admin.poll(0)  # Unserved events would pile up.
         if not partitions:
             return {}
-        ends = {EARLIEST: OffsetSpec.earliest(), LATEST: OffsetSpec.latest()}
-        spec = ends[at] if at in ends else OffsetSpec.for_timestamp(at)
+        ends: dict[int, Any] = {EARLIEST: OffsetSpec.earliest, LATEST: OffsetSpec.latest}
+        spec = ends[at]() if at in ends else OffsetSpec.for_timestamp(at)
         with attempt("list offsets"):
             answers = self._admin.list_offsets(
                 dict.fromkeys(named(partitions), spec),
