@@ -37,15 +37,19 @@ class Unrepeated(logging.Filter):
 
     def __init__(self) -> None:
         self._period = 0.0
-        self._said: set[tuple[str, int]] = set()
+        self._said: set[str] = set()
 
     def filter(self, record: logging.LogRecord) -> bool:
-        if not record.name.startswith("kafka"):
+        if record.name == "librdkafka":  # Its lines start with their kind.
+            kind = record.getMessage().partition(" ")[0]
+        elif record.name.startswith("kafka"):
+            kind = f"{record.name}:{record.lineno}"
+        else:
             return True
         if (period := record.created // self.SECONDS) != self._period:
             self._period, self._said = period, set()
-        new = (record.name, record.lineno) not in self._said
-        self._said.add((record.name, record.lineno))
+        new = kind not in self._said
+        self._said.add(kind)
         return new
 
 

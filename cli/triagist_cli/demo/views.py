@@ -29,15 +29,18 @@ def heading() -> None:
 
 
 def result(result: Result, text: str) -> None:
-    confidence = Text(f"{result.confidence:4.0%}")
+    confidence = Text(">99%" if result.confidence > 0.99 else f"{result.confidence:4.0%}")
+    ticket = _one_line(text)
     if result.needs_review:
         confidence.append(" review", "bold yellow")
-    _row(_label(result.label), confidence, _one_line(text))
+        ticket = Text.assemble((f"({result.review_reason}) ", "yellow"), ticket)
+    _row(_label(result.label), confidence, ticket)
 
 
 def dead_letter(letter: Letter) -> None:
-    shown = f"{(letter.value or b'').decode(errors='replace')}  ({letter.reason})"
-    _row(Text("dead letter", "bold red"), Text(""), _one_line(shown))
+    value = _one_line((letter.value or b"").decode(errors="replace"))
+    shown = Text.assemble((f"({letter.reason}) ", "red"), value)
+    _row(Text("dead letter", "bold red"), Text(""), shown)
 
 
 def summary(results: list[Result], letters: Counter[str]) -> None:
@@ -61,7 +64,7 @@ def summary(results: list[Result], letters: Counter[str]) -> None:
 
 
 def next_steps(data: str | None) -> None:
-    out.print(Text("\nNow with your own tickets and your own Kafka:", "bold"))
+    out.print(Text("\nNext, with your own tickets and your own Kafka:", "bold"))
     for command in (
         f"triagist train {printable(shlex.quote(data or 'tickets.csv'))} --report report.html",
         "triagist worker --brokers HOST:9092 --create-topics",
