@@ -18,7 +18,7 @@ COLUMNS = ("requests", "results", "dead letters", "skips", "queued", "lost", "du
 
 def main():
     parser = argparse.ArgumentParser(prog="python -m tests.faults", description=__doc__)
-    for name, default in (("requests", 200_000), ("faults", 30), ("seed", 1)):
+    for name, default in (("requests", 210_000), ("faults", 30), ("seed", 1)):
         parser.add_argument(f"--{name}", type=int, default=default, help=f"default: {default}")
     options = vars(parser.parse_args())
     started, folder = time.monotonic(), Path(tempfile.mkdtemp(prefix="triagist-faults-"))
@@ -32,9 +32,7 @@ def main():
         rows = list(csv.DictReader(file))
     train([str(sample)], store=str(store))
     with Cluster(folder, nodes=3) as cluster:
-        verdicts = chaos.run(
-            cluster, folder, store, rows, routed=lambda *_: True, say=say, **options
-        )
+        verdicts = chaos.run(cluster, folder, store, rows, say=say, **options)
     say("Done")
 
     print("| Client, delivery |", " | ".join(map(str.capitalize, COLUMNS)), "|")

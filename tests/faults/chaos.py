@@ -14,6 +14,8 @@ from tests.faults.lane import SESSION_TIMEOUT, Lane
 from tests.support.cluster import wait_until
 
 WORKERS = 3
+BATCHES_A_BURST = 40
+"""Enough that each worker is still inside one of them when a fault lands."""
 
 
 def kill_one(lane):
@@ -53,7 +55,7 @@ KILL_BROKER = "kill_broker"
 FAULTS = (kill_one, freeze, add, remove, KILL_BROKER, kill_all)
 
 
-def run(cluster, folder, store, rows, *, requests, faults, seed, routed, say=lambda line: None):
+def run(cluster, folder, store, rows, *, requests, faults, seed, say=lambda line: None):
     """Returns, for each lane by name, its figures and how it broke the guarantee."""
     chance = random.Random(seed)
     plan = list(islice(cycle(FAULTS), faults))
@@ -64,7 +66,7 @@ def run(cluster, folder, store, rows, *, requests, faults, seed, routed, say=lam
         for client, delivery in product(
             ["kafka-python", "librdkafka"], ["at-least-once", "exactly-once"]
         ):
-            mode = {"client": client, "delivery": delivery, "routed": routed(client, delivery)}
+            mode = {"client": client, "delivery": delivery, "batch_size": burst // BATCHES_A_BURST}
             lanes.append(
                 stack.enter_context(Lane(cluster.brokers, folder, store, rows, seed=seed, **mode))
             )
@@ -77,31 +79,38 @@ def run(cluster, folder, store, rows, *, requests, faults, seed, routed, say=lam
         for number, fault in enumerate(plan, 1):
             say(f"Fault {number} of {faults}: {getattr(fault, '__name__', fault)}")
             # In a long run, every third fault lands on a group still reeling from the last.
-            if number <= len(FAULTS) or number % 3:
+            if calm := number <= len(FAULTS) or number % 3 > 0:
                 each(Lane.settle)
             if fault is KILL_BROKER:
-                each(Lane.feed, burst)
+                each(_load, burst, calm)
                 node = chance.choice(cluster.nodes)
                 cluster.kill(node)
                 time.sleep(chance.uniform(0, 5))
                 cluster.start(node)
             else:
-                each(_strike, fault, burst)
+                each(_strike, fault, burst, calm)
         each(Lane.settle)
         verdicts = each(_finish, requests - burst * faults)
         return {lane.name: verdict for lane, verdict in zip(lanes, verdicts, strict=True)}
 
 
-def _strike(lane, fault, burst):
+def _load(lane, burst, calm):
+    """Send a burst. A calm group is then caught at work: just after its first commit."""
     lane.feed(burst)
-    time.sleep(lane.random.uniform(0.01, 0.05))
+    deadline = time.monotonic() + 30
+    while calm and lane.backlog() == burst and time.monotonic() < deadline:
+        time.sleep(0.01)
+
+
+def _strike(lane, fault, burst, calm):
+    _load(lane, burst, calm)
     fault(lane)
 
 
 def _finish(lane, count):
     ledger = lane.ledger
     # A killed worker takes its counters with it, so they are checked over a last, calm burst.
-    time.sleep(0.5)
+    time.sleep(1)
     before, start = lane.counters(), len(ledger.kinds)
     lane.feed(count)
     lane.settle()

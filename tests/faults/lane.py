@@ -5,7 +5,7 @@ import random
 import threading
 from contextlib import ExitStack
 
-from confluent_kafka import Producer, TopicPartition
+from confluent_kafka import KafkaException, Producer, TopicPartition
 
 from tests.faults.ledger import Ledger
 from tests.support.cluster import wait_until
@@ -17,7 +17,7 @@ KEYS = 500
 
 
 class Lane(ExitStack):
-    def __init__(self, brokers, folder, store, rows, *, client, delivery, routed, seed):
+    def __init__(self, brokers, folder, store, rows, *, client, delivery, batch_size, seed):
         super().__init__()
         self.name = f"{client}, {delivery}"
         self.random = random.Random(f"{seed} {self.name}")
@@ -25,19 +25,18 @@ class Lane(ExitStack):
         self._store, self._rows = store, rows
         self._flags = ["--client", client, "--delivery", delivery, "--start", "earliest"]
         self._flags += ["--session-timeout", SESSION_TIMEOUT, "--transaction-timeout", 5]
-        # Small batches keep a worker inside one for as long as a burst lasts.
-        self._flags += ["--batch-size", 50, "--connect-timeout", 30]
-        queues = [pipeline.topic(name, 2) for name in ("team", "rest", "review") if routed]
-        if routed:
-            self._flags += ["--route", f"{rows[0]['queue']}={queues[0]}"]
-            self._flags += ["--default-topic", queues[1], "--review-topic", queues[2]]
+        self._flags += ["--batch-size", batch_size, "--connect-timeout", 30]
+        queues = [pipeline.topic(name) for name in ("team", "rest", "review")]
+        self._flags += ["--route", f"{rows[0]['queue']}={queues[0]}"]
+        self._flags += ["--default-topic", queues[1], "--review-topic", queues[2]]
         self.ledger = Ledger(pipeline, queues, exactly_once=delivery == "exactly-once")
         self.workers = []
         self.watched = {topic: [] for topic in self.ledger.topics}
 
         self._failures = failures = []
         feeding = {"enable.idempotence": True, "partitioner": "murmur2_random"}
-        feeding["on_delivery"] = lambda error, _: error and failures.append(error)
+        feeding |= {"linger.ms": 10_000, "delivery.report.only.error": True}  # A burst goes whole.
+        feeding["on_delivery"] = lambda error, _: failures.append(error)
         self._producer = Producer(pipeline.config | feeding)
         self._inputs = pipeline.partitions(pipeline.requests)
         self._offsets = self.enter_context(pipeline.consumer())
@@ -55,8 +54,7 @@ class Lane(ExitStack):
 
     def feed(self, count):
         """Send a burst, of which one request in fifty is bad and one in fifty a tombstone."""
-        for _ in range(count):
-            kind = self.random.choices(["ticket", "bad", "tombstone"], [48, 1, 1])[0]
+        for kind in self.random.choices(["ticket", "bad", "tombstone"], [48, 1, 1], k=count):
             number = self.ledger.enter(kind)
             row = self.random.choice(self._rows)
             ticket = json.dumps({"id": number, "subject": row["subject"], "body": row["body"]})
@@ -66,19 +64,24 @@ class Lane(ExitStack):
         assert self._producer.flush(120) == 0
         assert not self._failures
 
-    def committed(self):
+    def backlog(self):
+        """The requests that are not committed, or None while the group has no coordinator."""
         for worker in self.workers:
             assert worker.process.poll() is None, (
                 f"{self.name}: a worker died\n{worker.log[-3000:]}"
             )
-        return sum(max(each.offset, 0) for each in self._offsets.committed(self._inputs, 120))
+        try:
+            committed = self._offsets.committed(self._inputs, 10)
+        except KafkaException:
+            return None
+        return len(self.ledger.kinds) - sum(max(each.offset, 0) for each in committed)
 
     def settle(self):
         """Wait until every worker is ready and every request is committed."""
         for worker in self.workers:
             worker.ready()
         caught_up = f"{self.name} to catch up, see the logs in {self.pipeline.folder}"
-        wait_until(lambda: self.committed() == len(self.ledger.kinds), 180, caught_up)
+        wait_until(lambda: self.backlog() == 0, 180, caught_up)
 
     def counters(self):
         names = ("requests", "results", "dead_letters", "skips")

@@ -12,7 +12,8 @@ class Ledger:
         self._outlets = {
             "results": ("ticket", [pipeline.results]),
             "dead letters": ("bad", [pipeline.dead_letters]),
-        } | ({"queued": ("ticket", queues)} if queues else {})
+            "queued": ("ticket", queues),
+        }
         self.topics = [pipeline.results, pipeline.dead_letters, *queues]
 
     def enter(self, kind):

@@ -7,18 +7,11 @@ from tests.support.cluster import Cluster
 @pytest.mark.timeout(600)
 def test_no_ticket_is_lost_to_any_kind_of_fault(kafka_jars, store, sample, tmp_path):
     """The short form: one of each fault, on one node. `python -m tests.faults` is the long one."""
-    routed = {("kafka-python", "exactly-once"), ("librdkafka", "at-least-once")}
     with Cluster(tmp_path) as cluster:
         verdicts = chaos.run(
-            cluster,
-            tmp_path,
-            store,
-            sample,
-            requests=14_000,
-            faults=len(chaos.FAULTS),
-            seed=1,
-            routed=lambda *mode: mode in routed,
+            cluster, tmp_path, store, sample, requests=14_000, faults=len(chaos.FAULTS), seed=1
         )
     assert {lane: breaches for lane, (_, breaches) in verdicts.items() if breaches} == {}
     for figures, _ in verdicts.values():
         assert figures["results"] + figures["dead letters"] + figures["skips"] == 14_000
+        assert figures["queued"] == figures["results"]

@@ -4,6 +4,7 @@ import base64
 import hashlib
 import os
 import random
+import re
 import shutil
 import socket
 import subprocess
@@ -27,6 +28,9 @@ def jars():
     for program in ("java",) if folder.exists() else ("java", "mvn"):
         if not shutil.which(program):
             raise KafkaUnavailable(f"real Kafka needs Java 17 and Maven; {program} is missing")
+    banner = subprocess.run(["java", "-version"], capture_output=True, text=True).stderr
+    if not (version := re.search(r'version "(\d+)', banner)) or int(version[1]) < 17:
+        raise KafkaUnavailable("real Kafka needs Java 17, and this java is older or does not run")
     if not folder.exists():
         CACHE.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=CACHE) as scratch:
