@@ -9,6 +9,7 @@ COPY . .
 RUN python -m venv /opt/triagist \
  && pip install --no-cache-dir --constraint constraints.txt ".[$EXTRAS]" \
  && pip uninstall --yes pip \
+ && find /opt/triagist/lib -type d -name tests -prune -exec rm -r {} + \
  && install -m 755 deploy/entrypoint.sh /opt/triagist/bin/entrypoint
 # Training and classifying the sample compiles the kernels, so that a container starts at once.
 ENV NUMBA_CACHE_DIR=/opt/triagist/kernels
