@@ -44,7 +44,7 @@ def under(root, text):
 class Container(Worker):
     def __init__(self, root, command, env):
         self.port = free_port()
-        self._log = root / "log"
+        self._log = root / f"{self.port}.log"
         env = os.environ | env | {"TRIAGIST_METRICS_PORT": str(self.port)}
         with self._log.open("wb") as log:
             self.process = subprocess.Popen(command, stdout=log, stderr=log, cwd=root, env=env)

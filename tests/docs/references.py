@@ -17,6 +17,7 @@ from triagist_cli.options import is_secret
 from triagist_worker.metrics import Metrics, catalogue
 from triagist_worker.serving.metrics import ModelMetrics
 
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 MARK = "<!-- `make references` writes the rest of this page. -->"
 
 TITLES = {

@@ -2,11 +2,8 @@ import re
 
 import pytest
 
-from tests.deploy.programs import ROOT
 from tests.deploy.prometheus import RULES
-from tests.docs.references import metrics, references
-
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+from tests.docs.references import PAGES, metrics, references
 
 
 def prose(page):
