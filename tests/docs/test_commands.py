@@ -66,3 +66,11 @@ def test_the_readme_leads_from_a_csv_to_results(kafka, sample, sample_file, tmp_
 
         wait_until(lambda: len(printed()) >= len(sample), what="a result for each ticket")
     assert {json.loads(line)["id"] for line in printed()} == {row["id"] for row in sample}
+
+
+def test_the_python_example_runs(sample_file, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(sample_file, "tickets.csv")
+    exec(re.findall(r"(?s)```python\n(.*?)```", (ROOT / "docs/training.md").read_text())[0])
+    _, known, gibberish = capsys.readouterr().out.splitlines()
+    assert (known.split()[0], gibberish.split()[-1]) == ("billing", "True")

@@ -8,13 +8,17 @@ import numpy as np
 from scipy import sparse
 
 from triagist.analysis import Analysis
+from triagist.errors import TriagistError
 from triagist.kernels import Ints, Keys, Mask
-from triagist.ngrams import Bag, character_ngrams, word_ngrams
+from triagist.ngrams import UNSPACED_NGRAM, Bag, character_ngrams, word_ngrams
 from triagist.sparse import Rows
 from triagist.words import Words
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
+
+MAX_SIZE = 2_000_000_000
+"""Characters and terms are numbered in 32 bits."""
 
 
 @dataclass(frozen=True)
@@ -37,7 +41,9 @@ class Corpus:
 
     @classmethod
     def of(cls, prepared: Sequence[str], analysis: Analysis, groups: Ints, truth: Ints) -> Self:
+        _check_size(sum(map(len, prepared)), "characters")
         words = analysis.words(prepared)
+        _check_size(len(words.keys) * max(analysis.longest_word_ngram, UNSPACED_NGRAM), "terms")
         bag = _without_rare_runs(word_ngrams(words, analysis.longest_word_ngram))
         spelled = np.flatnonzero((bag.sizes == 1) & bool(analysis.character_ngrams))
         grams = character_ngrams(words, bag.firsts[spelled], *analysis.character_ngrams or (1, 1))
@@ -55,6 +61,14 @@ class Corpus:
 
     def spelled(self, term: int) -> str:
         return self.words.spelled(self.bag.firsts[term], self.bag.sizes[term])
+
+
+def _check_size(size: int, things: str) -> None:
+    if size > MAX_SIZE:
+        raise TriagistError(
+            f"The tickets hold {size:,} {things}, and the limit is {MAX_SIZE:,}. "
+            "Train on the newest of them."
+        )
 
 
 def _without_rare_runs(bag: Bag) -> Bag:

@@ -96,7 +96,8 @@ class Marks:
 def baseline(verdicts: Verdicts, weights: NDArray[np.int64]) -> Baseline:
     """`weights` counts the rows that each verdict speaks for, since live traffic repeats too."""
     labelled = np.bincount(verdicts.ranked[:, 0] + 1, weights, len(verdicts.labels) + 1)[1:]
-    shares = labelled / (float(labelled.sum()) or 1)
+    total = max(int(labelled.sum()), 1)
+    shares = [count / total for count in labelled.tolist()]
     return Baseline(
         label_shares=dict(zip(verdicts.labels, shares, strict=True)),
         review_rate=np.average(verdicts.reviews != ROUTED, weights=weights),
