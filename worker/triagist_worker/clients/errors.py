@@ -2,7 +2,7 @@
 
 from triagist_worker.clients.interface import Denied, Interrupted
 
-UNKNOWN_TOPIC, TOPIC_EXISTS, FENCED_INSTANCE = 3, 36, 82
+UNKNOWN_TOPIC, TOPIC_EXISTS, AUTHENTICATION_FAILED, FENCED_INSTANCE = 3, 36, 58, 82
 TOO_LARGE = {10, 18}
 INVALID_RECORD = {32, 87}  # A timestamp out of range; a record that fails validation.
 
@@ -21,7 +21,7 @@ _PERMANENT = {
     44: "a policy of the cluster forbids it",
     50: "--transaction-timeout is above what the brokers allow",
     53: "not authorized for the transactional id; ids that start with the group's name need Write",
-    58: "authentication failed; check the user name, password and mechanism",
+    AUTHENTICATION_FAILED: "authentication failed; check the user name, password and mechanism",
     FENCED_INSTANCE: "another worker has the same --instance-id",
 }
 

@@ -14,7 +14,7 @@ from kafka.errors import (
     for_code,
 )
 
-from triagist_worker.clients.errors import UNKNOWN_TOPIC
+from triagist_worker.clients.errors import AUTHENTICATION_FAILED, UNKNOWN_TOPIC, failure
 from triagist_worker.clients.interface import Interrupted, Offsets, Partition
 from triagist_worker.clients.kafka_python.library import attempt, build, ours
 from triagist_worker.clients.settings import ConnectionSettings
@@ -42,7 +42,11 @@ class Admin:
         except Interrupted as timeout:
             if cause.error is None:
                 raise timeout
-            raise ours(cause.error, f"reach Kafka at {settings.brokers}") from None
+            doing = f"reach Kafka at {settings.brokers}"
+            # A broker hangs up as it refuses a login, and the library may see only that.
+            if settings.sasl_username and "socket disconnected" in str(cause.error):
+                raise failure(AUTHENTICATION_FAILED, doing, "the broker hung up") from None
+            raise ours(cause.error, doing) from None
         finally:
             log.removeHandler(cause)
 

@@ -132,9 +132,9 @@ def _raise_failures(records: Sequence[Outgoing], futures: list[Any]) -> None:
         raise causes[0]
 
 
-def _within(seconds: float, call: Callable[[], None]) -> None:
+def _within(seconds: float, call: Callable[[], object]) -> None:
     """Transaction calls have no timeout of their own, so they wait on a thread that can be left."""
-    outcome = Future[None]()
+    outcome = Future[object]()
 
     def run() -> None:
         try:

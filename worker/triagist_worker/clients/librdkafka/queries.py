@@ -1,6 +1,7 @@
 from collections import deque
 from collections.abc import Collection, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from confluent_kafka import IsolationLevel, KafkaError, KafkaException
@@ -30,7 +31,8 @@ class Admin:
             if error.code() != KafkaError._ALL_BROKERS_DOWN:
                 causes.append(error)
 
-        self._admin = build(AdminClient, settings, {"error_cb": note})
+        self._connect = partial(build, AdminClient, settings, {"error_cb": note})
+        self._admin = self._connect()
 
     def partitions(self, topic: str) -> list[Partition]:
         try:
@@ -76,12 +78,23 @@ class Admin:
         ends: dict[int, Any] = {EARLIEST: OffsetSpec.earliest, LATEST: OffsetSpec.latest}
         spec = ends[at]() if at in ends else OffsetSpec.for_timestamp(at)
         with attempt("list offsets"):
-            answers = self._admin.list_offsets(
-                dict.fromkeys(named(partitions), spec),
-                isolation_level=IsolationLevel.READ_COMMITTED,
-                request_timeout=self._timeout,
-            )
-            return {(p.topic, p.partition): answer.result().offset for p, answer in answers.items()}
+            try:
+                return self._list_offsets(partitions, spec)
+            except KafkaException as error:
+                # A handle goes on asking the leaders that it first heard of, after they have moved.
+                self._admin = self._connect()
+                if error.args[0].code() < 0:  # No broker answered, which has taken long enough.
+                    raise
+                return self._list_offsets(partitions, spec)
+
+    def _list_offsets(self, partitions: Collection[Partition], spec: OffsetSpec) -> Offsets:
+        admin = self._admin  # It must outlive the answers, and another thread may replace it.
+        answers = admin.list_offsets(
+            dict.fromkeys(named(partitions), spec),
+            isolation_level=IsolationLevel.READ_COMMITTED,
+            request_timeout=self._timeout,
+        )
+        return {(p.topic, p.partition): answer.result().offset for p, answer in answers.items()}
 
     def close(self) -> None:
         """The library closes the handle when it is collected."""
