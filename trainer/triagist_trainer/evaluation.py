@@ -96,10 +96,9 @@ class Marks:
 def baseline(verdicts: Verdicts, weights: NDArray[np.int64]) -> Baseline:
     """`weights` counts the rows that each verdict speaks for, since live traffic repeats too."""
     labelled = np.bincount(verdicts.ranked[:, 0] + 1, weights, len(verdicts.labels) + 1)[1:]
-    total = max(int(labelled.sum()), 1)
-    shares = [count / total for count in labelled.tolist()]
+    shares = labelled / max(int(labelled.sum()), 1)
     return Baseline(
         label_shares=dict(zip(verdicts.labels, shares, strict=True)),
         review_rate=np.average(verdicts.reviews != ROUTED, weights=weights),
-        unknown_word_rate=weights @ verdicts.unknown_words / max(weights @ verdicts.words, 1),
+        unknown_word_rate=weights @ verdicts.unknown_words / max(int(weights @ verdicts.words), 1),
     )
