@@ -20,6 +20,7 @@ def training_json(result: TrainResult) -> dict[str, Any]:
         "version": result.version,
         "published": result.published,
         "promoted": result.promoted,
+        "production": result.production,
         "gate": result.ruling and asdict(result.ruling),
         **result.manifest.model_dump(
             include={"kind", "recipe_name", "rows", "review", "evaluation"}
@@ -67,18 +68,19 @@ def _outcome(result: TrainResult) -> list[Text]:
     lines = [Text(f"Published {result.version}.")]
     if not result.published:
         lines = [Text(f"Nothing to publish: the data and recipe are those of {result.version}.")]
-    if ruling and ruling.basis:
+    for basis, comparisons in (ruling.comparisons if ruling else {}).items():
         figures = "; ".join(
             f"{each.measure} {share(each.candidate)} against {share(each.production)}"
-            for each in ruling.comparisons
+            for each in comparisons
         )
-        lines.append(Text(f"Compared with production on {ruling.basis}: {figures}."))
+        lines.append(Text(f"Compared with production on {basis}: {figures}."))
     if result.promoted:
         return [*lines, Text("Promoted to production.", "bold green")]
     if ruling:
         lines.append(Text(printable(" ".join(["Not promoted.", *ruling.faults])), "bold yellow"))
-    if ruling or result.published:
-        lines.append(Text(f"To serve it, run: triagist models promote {result.version}"))
+    if result.production != result.version:
+        lines.append(Text(f"Production is {result.production or 'empty'}."))
+        lines.append(Text(f"To serve this one, run: triagist models promote {result.version}"))
     return lines
 
 

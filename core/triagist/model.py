@@ -52,7 +52,11 @@ class Model:
         """One prediction per text, in order."""
         if isinstance(texts, str):
             raise TypeError("classify takes a list of texts; for one, call classify([text])[0]")
-        return self.judge(list(texts)).predictions()
+        texts = list(texts)
+        for kind in set(map(type, texts)):
+            if not issubclass(kind, str):
+                raise TypeError(f'classify takes texts, not {kind.__name__}; for a blank, give ""')
+        return self.judge(texts).predictions()
 
     def judge(self, texts: Sequence[str]) -> Verdicts:
         """The same as `classify`, in columns."""

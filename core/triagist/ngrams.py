@@ -78,8 +78,9 @@ def _slots(keys: Keys) -> Ints:
 
 @kernel
 def _find(slots: Ints, keys: Keys, wanted: Keys) -> Ints:
-    found = np.empty(len(wanted), np.int32)
-    for at in range(len(wanted)):
+    # The first try has no branch, so the processor can wait for many reads of memory at once.
+    found: Ints = slots[wanted & np.uint64(len(slots) - 1)]
+    for at in np.flatnonzero((found >= 0) & (keys[found] != wanted)):
         found[at] = slots[_slot(slots, keys, wanted[at])]
     return found
 

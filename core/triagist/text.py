@@ -4,6 +4,7 @@ import html
 import re
 import unicodedata
 from collections.abc import Iterable
+from operator import itemgetter
 
 from selectolax.lexbor import LexborHTMLParser
 
@@ -33,18 +34,22 @@ _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
 _MAILBOX_REVERSED = re.compile(rf"@[^\s@<>()\[\],;:{_UNSPACED}]{{1,64}}")
 _MAIL_HOST = re.compile(r"@[\w.-]*")
 _URL_PATH = re.compile(
-    r"(://(?:[\w.:@-]+)|\.(?<=\w\.)[a-z]{2,24}(?::\d+)?)[/?#]" rf"[^\s<>\"{_UNSPACED}]+"
+    r"(://[\w.:@-]+|\.(?<=\w\.)[a-z]{2,24}(?::\d+)?(?=/|[?#]\w+=))[/?#]" rf"[^\s<>\"{_UNSPACED}]+"
 )
+_HOST = itemgetter(1)  # Much quicker than a template.
 
 _REPLY = re.compile(
-    r"^[ \t]*(?:-- ?|-{2,}[^\n-]{1,40}-{2,}|_{10,}|sent from my .{1,40}"
-    r"|(?:on|le|am|el|il) .{1,200}\s(?:wrote|a écrit|schrieb.{0,100}|escribió|ha scritto) ?:"
+    r"^[ \t]*(?:-- ?|_{10,}|sent from my .{1,40}"
+    r"|-{2,} ?(?:(?:mess|mens)\w+ (?:d')?origin|original|ursprüngliche|исходное)[\w ]{1,20}-{2,}"
+    r"|(?:on|le|am|el|il) .{1,200}(?:<\r?\n.{1,100})?\s"
+    r"(?:wrote|a écrit|schrieb.{0,100}|escribió|ha scritto) ?:"
     r"|.{1,200} (?:пишет|написал(?:а|\(а\))?):"
     r"|(?:from|de|von|da|от) ?: .{1,200}\n(?:sent|date|envoyé|gesendet|enviado|inviato|дата).*"
     r"|(?:(?:best|kind|warm) )?regards,?|sincerely,?|cordialement,?|(?:cordiali )?saluti,?"
     r"|mit freundlichen grüssen,?|saludos,?|с уважением,?)[ \t\r]*$",
     re.M,
 )
+_FORWARD = re.compile(r"^\W*(?:fwd?|tr|wg|rv) ?:|forwarded message|пересылаемое сообщение", re.M)
 _QUOTED_LINE = re.compile(r"^[ \t]*>.*", re.M)
 
 
@@ -57,23 +62,25 @@ def prepare(text: str, strip_replies: bool = False) -> str:
     """Reduce HTML, fold case and width, and mask addresses. `words` masks long numbers."""
     text = text[:MAX_CHARS]
     if "<" in text and _TAG.search(text):
-        text = _without_markup(text)
+        text = _without_markup(text, strip_replies)
     elif "&" in text:
         text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
     text = text.lower() if text.isascii() else _folded(text)
     if strip_replies:
         text = _without_replies(text)
-    if "." in text or "/" in text:
-        text = _URL_PATH.sub(r"\1", text)
+    if "/" in text or "=" in text:
+        text = _URL_PATH.sub(_HOST, text)
     if "@" in text:
         text = _MAIL_HOST.sub(" email ", _MAILBOX_REVERSED.sub("@", text[::-1])[::-1])
     return text[:MAX_PREPARED_CHARS]
 
 
-def _without_markup(text: str) -> str:
+def _without_markup(text: str, mark_quotes: bool) -> str:
     text = "<".join(text.split("<", MAX_TAGS)[:MAX_TAGS])
     page = LexborHTMLParser(_BLOCK_TAG.sub("\n<", text).encode(errors="replace"))
     page.strip_tags(["script", "style", "title"])
+    for quote in page.css("blockquote:not(blockquote blockquote)") if mark_quotes else ():
+        quote.replace_with(f"\n> {' '.join(quote.text().split())}\n")
     return page.text()
 
 
@@ -83,6 +90,6 @@ def _folded(text: str) -> str:
 
 
 def _without_replies(text: str) -> str:
-    """Keep what this sender wrote, unless that is nothing, as in a bare forward."""
+    """Keep what this sender wrote. In a forward, the ticket is what someone else wrote."""
     own = _QUOTED_LINE.sub("", _REPLY.split(text, maxsplit=1)[0])
-    return own if own.strip() else text
+    return own if own.strip() and not _FORWARD.search(own) else text

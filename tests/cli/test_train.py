@@ -36,6 +36,12 @@ def test_a_refused_version_has_its_own_exit_code_and_the_reasons(triagist, folde
     assert "not clearly better than guessing" in result.stdout
 
 
+def test_an_earlier_version_is_not_passed_off_as_production(triagist):
+    triagist("train", "rows.csv")
+    later = json.loads(triagist("train", "rows.csv", "--seed", "1", "--json").stdout)["production"]
+    assert f"Production is {later}." in triagist("train", "rows.csv").stdout
+
+
 def test_flags_beat_variables_which_beat_the_file(triagist, folder):
     (folder / "triagist.toml").write_text("target-precision = 0.7\ngroup = 'for the worker'")
 
@@ -58,6 +64,7 @@ def test_flags_beat_variables_which_beat_the_file(triagist, folder):
         (["train", "rows.csv", "--target-precision", "95"], "less than 1"),
         (["train", "rows.csv", "--report", "nowhere/r.html"], "Does its folder exist?"),
         (["train", "rows.csv", "--store", ".", "--report", "r.html"], "outside the store"),
+        (["train", "rows.csv", "--report", "rows.csv"], "is an input"),
         (["evaluate", "rows.csv"], "no model in production"),
         (["explain", "hello"], "no model in production"),
     ],

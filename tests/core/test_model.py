@@ -133,6 +133,11 @@ def test_one_string_is_not_taken_for_a_list_of_letters(model):
         model.classify("refund")
 
 
+def test_a_missing_value_is_named(model):
+    with pytest.raises(TypeError, match="not float"):
+        model.classify(["refund", float("nan")])
+
+
 @given(tickets)
 def test_words_account_exactly_for_the_score(model, text):
     explained = explain(model, text)

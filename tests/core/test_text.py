@@ -47,6 +47,8 @@ def test_words(text, expected):
         ("请联系ann@example.com", "请 联 系 email"),
         ("see https://example.com/reset/s3cret?u=ann now", "see https example com now"),
         ("see example.com/reset/s3cret now", "see example com now"),
+        ("see example.com?token=s3cret now", "see example com now"),
+        ("cannot pay.why?card declined", "cannot pay why card declined"),
         ("card 4111 1111 1111 1111 failed", "card 00000 failed"),
         ("card 4111-1111-1111-1111", "card 00000"),
         ("call +1 (555) 010-9999 please", "call 00000 please"),
@@ -65,6 +67,9 @@ def test_what_is_personal_is_masked(text, expected):
     [
         "\n> your invoice is attached",
         "\nOn Mon, 4 Jan 2027, Support wrote:\nyour invoice is attached",
+        "\nOn Mon, 4 Jan 2027, Support <\nhelp@example.com> wrote:\nyour invoice",
+        "<blockquote type=cite>your<blockquote>invoice</blockquote></blockquote>",
+        "\n-----Message d'origine-----\nvotre facture",
         "\n-----Original Message-----\nyour invoice",
         "\nFrom: Support\nSent: Monday\nyour invoice",
         "\n-- \nAnn, Head of Invoices",
@@ -77,8 +82,17 @@ def test_replies_and_signatures_go_only_if_asked(tail):
     assert len(words(f"Still broken{tail}")) > 2
 
 
-def test_a_bare_forward_keeps_its_text():
-    assert "invoice" in words("---- Forwarded message ----\nmy invoice", strip_replies=True)
+@pytest.mark.parametrize(
+    "start",
+    [
+        "Help\n---- Forwarded message ----\nFrom: Ann\nDate: Monday\n",
+        "FW: help\nFrom: Ann\nSent: Monday\n",
+        "Help\n-- Steps --\n",
+        "> ",
+    ],
+)
+def test_a_forward_or_a_heading_keeps_the_ticket(start):
+    assert "invoice" in words(f"{start}my invoice", strip_replies=True)
 
 
 @pytest.mark.parametrize(

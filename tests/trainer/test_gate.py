@@ -45,15 +45,30 @@ def test_always_naming_the_big_label_is_guessing(retrain):
 
 def test_a_retrain_is_compared_on_the_new_rows_alone(retrain, store, production):
     result = retrain(ROWS + NEW)
-    assert result.ruling.basis == "300 held-out rows that production never saw"
+    assert list(result.ruling.comparisons) == ["300 rows that production never saw"]
     assert store.state().production == result.version != production
 
 
 def test_with_few_new_rows_the_stored_scores_are_compared(retrain, production):
     result = retrain(ROWS + NEW[:10])
     assert result.promoted
-    assert "stored held-out scores, as only 10 rows" in result.ruling.basis
+    [basis] = result.ruling.comparisons
+    assert "stored scores (5-fold cross-validation), as there are only 10 rows" in basis
     assert "Its F1 is" in retrain(relabelled(ROWS, 0.4)).ruling.faults[0]
+
+
+def test_a_few_unseen_rows_can_still_refuse_a_bad_mapping_of_labels(retrain, production):
+    swapped = [(text, {"a": "b", "b": "a"}.get(label, label)) for text, label in ROWS]
+    assert not retrain(swapped + NEW[:40]).promoted
+
+
+def test_a_new_rare_label_does_not_count_against_a_retrain(retrain, production):
+    assert retrain(ROWS + made_up(2, "z", seed=3, clarity=0)).promoted
+
+
+def test_a_tiny_holdout_does_not_decide_alone(retrain, production, tmp_path):
+    holdout = write_csv(tmp_path / "holdout.csv", made_up(2, seed=4, clarity=1))
+    assert not retrain(relabelled(ROWS, 0.4), holdout=holdout).promoted
 
 
 def test_a_worse_recipe_is_refused(retrain, store, production, tmp_path):
@@ -63,9 +78,10 @@ def test_a_worse_recipe_is_refused(retrain, store, production, tmp_path):
 
 
 def test_a_holdout_file_judges_both(retrain, production, tmp_path):
-    holdout = write_csv(tmp_path / "holdout.csv", NEW + ROWS[:50])
-    result = retrain(relabelled(ROWS[50:200], 0.5), holdout=holdout)
-    assert result.ruling.basis == "300 holdout rows that production never saw"
+    ours = made_up(50, seed=2, clarity=0.4)
+    holdout = write_csv(tmp_path / "holdout.csv", NEW + ROWS[:50] + ours)
+    result = retrain(relabelled(ROWS[50:200], 0.5) + ours, holdout=holdout)
+    assert list(result.ruling.comparisons) == ["300 holdout rows that neither has seen"]
     assert not result.promoted
 
 

@@ -5,11 +5,12 @@ from sklearn.svm import LinearSVC
 
 from tests.support.fitting import columns, design, fitted, made_up, names, write_csv
 from triagist.errors import TriagistError
-from triagist_trainer.recipe import Construction, Expert, Selection
+from triagist_trainer.recipe import Construction, Expert, Recipe, Selection
 from triagist_trainer.stages.construction import construct
 from triagist_trainer.stages.expertise import learn_experts
 from triagist_trainer.stages.imbalance import IMBALANCE
 from triagist_trainer.stages.selection import SELECTIONS, select
+from triagist_trainer.stages.words import analysis_for
 from triagist_trainer.svm import fit_svm
 
 SINGLE_WORDS = {"words": [1, 1], "characters": False}
@@ -94,7 +95,7 @@ def test_the_bounds_on_terms(terms, expected):
 )
 def test_forms_of_a_word_meet_and_stop_words_go(form, language, stop_word, one, other):
     words = {"language": language, "form": form, "stop_words": True, "own_stop_words": ["Acme"]}
-    analysis = design([f"{one} x", f"{other} y"], words=words).corpus.analysis
+    analysis = analysis_for(Recipe(words=words))
     assert spelled(analysis, f"{stop_word} ACME {one}") == spelled(analysis, other) != []
 
 

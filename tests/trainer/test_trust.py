@@ -11,6 +11,7 @@ from tests.support.fitting import columns, fitted, made_up, nonsense
 from triagist.errors import TriagistError
 from triagist.text import prepare
 from triagist_trainer import splits
+from triagist_trainer.duplicates import near_duplicates
 from triagist_trainer.evaluation import Marks
 
 
@@ -27,10 +28,18 @@ def test_an_auto_reply_is_never_on_both_sides_of_a_split(sample):
     reply = "Thanks {}, we have your order {} and will write again as soon as it has been packed"
     names = nonsense(500, "names")
     texts = [reply.format(name, f"A{n}-{n * 7919}") for n, name in enumerate(names)]
-    groups = splits.near_duplicates([prepare(text) for text in texts + columns(sample)[0]])
+    groups = near_duplicates([prepare(text) for text in texts + columns(sample)[0]])
     assert len(set(groups[500:])) > 0.98 * len(sample)
     for fitting, held_out in splits.split(groups, np.zeros_like(groups), None, 5, 0).folds:
         assert not ((fitting < 500).any() and (held_out < 500).any())
+
+
+def test_a_shared_footer_does_not_make_tickets_duplicates():
+    footer = " ".join(nonsense(100, "footer"))
+    rows = [(f"{text}\n{footer}", label) for text, label in made_up(300)]
+    result = fit_rows(rows + rows[:100])
+    assert len(result.held_out) == 300
+    assert result.notes == ["100 tickets nearly repeat others, and are not counted in the figures."]
 
 
 def test_repeats_do_not_flatter_the_figures():
@@ -59,8 +68,9 @@ def test_many_rows_need_fewer_folds(monkeypatch):
 
 def test_the_published_model_has_seen_every_row():
     rows = made_up(200) + [(f"novelty {word}", "new") for word in nonsense(5, "new")]
-    model = fit_rows(rows, times=np.arange(205.0)).model
-    assert model.classify(["novelty"])[0].label == "new"
+    result = fit_rows(rows, times=np.arange(205.0))
+    assert result.model.classify(["novelty"])[0].label == "new"
+    assert "only held-out tickets" in result.notes[0]
 
 
 def test_the_same_data_gives_the_same_model(sample):
@@ -101,7 +111,7 @@ def test_f1_is_scikit_learns():
 def test_a_model_holds_nothing_personal():
     secrets = "ann.leeson@example.org 4111 1111 1111 1111"
     rows = [(f"{text} {secrets}", label) for text, label in made_up(100)]
-    model = fit_rows([*rows, *[("kowalczyk", "a")] * 3]).model
+    model = fit_rows([*rows, *[(f"kowalczyk, order {n}12345", "a") for n in range(3)]]).model
     stored = json.dumps(model.manifest.model_dump(mode="json")).encode()
     stored += b"".join(model.pack().values())
     assert not any(word in stored for word in (b"leeson", b"4111 ", b"example", b"kowalczyk"))

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
@@ -34,7 +35,7 @@ class Corpus:
     parts: "csr_array"
     """Candidate by candidate: each holds itself, and a word also holds its character n-grams."""
     original: Mask
-    """False for a row that repeats another's text."""
+    """False for a row that repeats another's words."""
     groups: Ints
     truth: Ints
     labels: int
@@ -53,8 +54,9 @@ class Corpus:
         itself = sparse.eye_array(len(keys), dtype=np.float32, format="csr")
         parts = itself + sparse.csr_array(held, shape=itself.shape)
         sizes = np.pad(bag.sizes, (0, len(grams.keys)))
-        first_rows = {hash(" ".join(text.split())): row for row, text in enumerate(prepared)}
-        original = np.isin(np.arange(len(prepared)), list(first_rows.values()))
+        spans = enumerate(pairwise(words.bounds.tolist()))
+        kept = {hash(words.keys[start:end].tobytes()): row for row, (start, end) in spans}
+        original = np.isin(np.arange(len(prepared)), list(kept.values()))
         return cls(
             analysis, words, bag, keys, sizes, parts, original, groups, truth, truth.max() + 1
         )

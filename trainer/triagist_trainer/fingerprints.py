@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from fsspec.core import url_to_fs
 
+from triagist.errors import TriagistError
 from triagist.kernels import Keys, Mask
 from triagist.store import Store
 from triagist_trainer.dataset import Dataset
@@ -41,7 +42,10 @@ def of_run(texts: Keys, dataset: Dataset, plan: "Plan") -> str:
     rows = sorted(zip(texts.tolist(), dataset.labels, times, strict=True))
     made = plan.recipe.construction
     files = filter(None, [made.vectors, *made.unlabelled] if made else [])
-    stamps = [system.ukey(path) for system, path in map(url_to_fs, files)]
+    try:
+        stamps = [system.ukey(path) for system, path in map(url_to_fs, files)]
+    except OSError as error:
+        raise TriagistError(f"Cannot read a file that the recipe names: {error}") from None
     recipe = plan.recipe.model_dump(mode="json", exclude={"description"})
     run = [rows, recipe, plan.recipe.head.options, stamps, plan.target_precision, plan.seed]
     return hashlib.sha256(json.dumps(run, sort_keys=True).encode()).hexdigest()

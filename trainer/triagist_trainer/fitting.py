@@ -24,12 +24,13 @@ from triagist.vocabulary import Familiarity, Vocabulary
 from triagist_trainer.calibration import choose_policy, combine, fit_weights
 from triagist_trainer.corpus import Corpus
 from triagist_trainer.design import Design
+from triagist_trainer.duplicates import near_duplicates
 from triagist_trainer.evaluation import Marks, baseline
 from triagist_trainer.probes import make_probes
 from triagist_trainer.recipe import Recipe
 from triagist_trainer.remixing import remix
 from triagist_trainer.second_opinion import fit_cascade, open_encoder
-from triagist_trainer.splits import near_duplicates, split
+from triagist_trainer.splits import caveats, split
 from triagist_trainer.stages.construction import construct
 from triagist_trainer.stages.expertise import learn_experts
 from triagist_trainer.stages.heads import HEADS
@@ -61,6 +62,7 @@ class Fitted:
     marks: Marks
     groups: Ints
     """Of every row, its group of near-duplicates."""
+    notes: list[str]
 
 
 def fit(
@@ -79,6 +81,7 @@ def fit(
     prepared = analysis.prepare(texts)
     groups = near_duplicates(prepared)
     parts = split(groups, truth, times, plan.folds, plan.seed)
+    notes = list(caveats(parts, groups, labels))
     corpus, held_out = Corpus.of(prepared, analysis, groups, truth), parts.held_out
 
     # The fits run side by side, so each keeps to one core. That also fixes the order of its sums.
@@ -124,7 +127,7 @@ def fit(
     )
     model = Model(manifest, vocabulary, head, cascade)
     manifest = manifest.model_copy(update={"probes": make_probes(model, prepared)})
-    return Fitted(replace(model, manifest=manifest), held_out, marks, groups)
+    return Fitted(replace(model, manifest=manifest), held_out, marks, groups, notes)
 
 
 def _fit_rows(corpus: Corpus, plan: Plan, rows: Bounds) -> tuple[Design, list[Head]]:

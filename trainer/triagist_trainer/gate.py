@@ -1,8 +1,9 @@
 """Whether a new version may take over from production with nobody looking."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from math import hypot, sqrt
+from statistics import fmean
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from triagist.store import Store, StoreError
 from triagist_trainer.calibration import lower_bound
 from triagist_trainer.dataset import Dataset
 from triagist_trainer.evaluation import Marks
-from triagist_trainer.fingerprints import seen_by
+from triagist_trainer.fingerprints import of_texts, seen_by
 from triagist_trainer.fitting import Fitted
 from triagist_trainer.labels import label_key, listed
 from triagist_trainer.recipe import Labels
@@ -23,7 +24,8 @@ MIN_KAPPA = 0.1
 TOLERANCE = 0.02
 CLEARLY = 2.0
 """In standard errors."""
-MIN_ROWS = 100
+FEW_ROWS, ENOUGH_ROWS = 20, 100
+"""Between these, the unseen rows are compared, and so are the stored scores."""
 RESAMPLES = 200
 
 Measure = Callable[[Marks], float | None]
@@ -57,9 +59,8 @@ class Comparison:
 class Ruling:
     faults: list[str]
     production: str | None = None
-    basis: str | None = None
-    """What the two were compared on."""
-    comparisons: Sequence[Comparison] = ()
+    comparisons: dict[str, list[Comparison]] = field(default_factory=dict)
+    """By what the two were compared on."""
 
 
 def rule(
@@ -82,22 +83,28 @@ def rule(
         faults.append(f"It drops labels that production serves: {listed(lost)}.")
 
     if holdout:
-        source, rows = holdout, np.flatnonzero(~seen)
+        unseen = ~seen & ~np.isin(of_texts(holdout.texts), of_texts(dataset.texts))
+        source, rows, whose = holdout, np.flatnonzero(unseen), "holdout rows that neither has seen"
         ours = Marks.of(fitted.model.judge(holdout.texts), holdout.labels).take(rows)
     else:
         fresh = ~np.isin(fitted.groups, fitted.groups[seen])[fitted.held_out]
-        source, rows, ours = dataset, fitted.held_out[fresh], fitted.marks.take(fresh)
+        source, rows, whose = dataset, fitted.held_out[fresh], "rows that production never saw"
+        ours = fitted.marks.take(fresh)
     theirs = _marks(production, called, source, rows)
     # Winning on labels that production never had must not hide a loss on those that it has.
     shared = np.isin(theirs.labels, called)[theirs.truth]
-    if (count := shared.sum()) >= (1 if holdout else MIN_ROWS):
-        basis = f"{count:,} {'holdout' if holdout else 'held-out'} rows that production never saw"
-        comparisons = [compare(name, ours.take(shared), theirs.take(shared)) for name in MEASURES]
-    else:
-        basis = f"their stored held-out scores, as only {count} rows are new to production"
-        comparisons = _stored(fitted.model.manifest.evaluation, production.manifest.evaluation)
-    faults += filter(None, (comparison.fault() for comparison in comparisons))
-    return Ruling(faults, version, basis, comparisons)
+    ours, theirs, count = ours.take(shared), theirs.take(shared), shared.sum()
+
+    comparisons = {}
+    if count >= FEW_ROWS:
+        comparisons[f"{count:,} {whose}"] = [compare(name, ours, theirs) for name in MEASURES]
+    if count < ENOUGH_ROWS:
+        both = fitted.model.manifest.evaluation, production.manifest.evaluation
+        methods = " against ".join(dict.fromkeys(each.method for each in both))
+        basis = f"their stored scores ({methods}), as there are only {count} {whose}"
+        comparisons[basis] = _stored(*both, dict(zip(production.labels, called, strict=True)))
+    faults += filter(None, (each.fault() for found in comparisons.values() for each in found))
+    return Ruling(list(dict.fromkeys(faults)), version, comparisons)
 
 
 def beats_guessing(marks: Marks) -> bool:
@@ -121,15 +128,22 @@ def _marks(model: Model, called: list[str], source: Dataset, rows: Bounds) -> Ma
     return Marks.of(verdicts, [source.labels[row] for row in rows], called)
 
 
-def _stored(ours: Evaluation, theirs: Evaluation) -> list[Comparison]:
+def _stored(ours: Evaluation, theirs: Evaluation, called: dict[str, str]) -> list[Comparison]:
+    """F1 is averaged over the labels that both were measured on."""
+
     def error(share: float | None, rows: float) -> float:
         return sqrt(share * (1 - share) / rows) if share else 0
 
-    both = ours, theirs
-    f1_error = hypot(*(error(each.macro_f1, each.rows) for each in both))
-    routing_error = hypot(*(error(e.unattended_precision, e.rows * e.coverage) for e in both))
+    new = {label_key(label): scores.f1 for label, scores in ours.labels.items() if scores.rows}
+    old = [(label_key(called[label]), s.f1) for label, s in theirs.labels.items() if s.rows]
+    pairs = [(new[key], f1) for key, f1 in old if key in new] or [(ours.macro_f1, theirs.macro_f1)]
+    our_f1, their_f1 = map(fmean, zip(*pairs, strict=True))
+    f1_error = hypot(error(our_f1, ours.rows), error(their_f1, theirs.rows))
+    errors = (
+        error(each.unattended_precision, each.rows * each.coverage) for each in (ours, theirs)
+    )
     f1, routing = MEASURES
     return [
-        Comparison(f1, ours.macro_f1, theirs.macro_f1, f1_error),
-        Comparison(routing, ours.unattended_precision, theirs.unattended_precision, routing_error),
+        Comparison(f1, our_f1, their_f1, f1_error),
+        Comparison(routing, ours.unattended_precision, theirs.unattended_precision, hypot(*errors)),
     ]

@@ -96,7 +96,9 @@ def _candidates(base: Plan, signed: bool) -> Iterator[Plan]:
         [(place, draw.choice(VARIATIONS[place])) for place in sorted(draw.sample([*VARIATIONS], 3))]
         for _ in range(COMBINATIONS)
     ]
-    recipes = {"default": Recipe.model_validate(shared), base.recipe_name: base.recipe}
+    recipes = {"default": Recipe.model_validate(shared)}
+    if base.recipe != load_recipe("default"):
+        recipes["yours" if base.recipe_name == "default" else base.recipe_name] = base.recipe
     built_in = {name: load_recipe(name) for name in BUILT_IN if name not in recipes}
     varied = dict(_varied(shared, changes) for changes in singles + mixes)
     # Quick ones first, so that a short budget is not spent on one slow recipe.

@@ -25,6 +25,8 @@ class TrainResult:
     dataset: Dataset
     published: bool
     """False if the store already held a version of this data and recipe."""
+    production: str | None
+    """The version in production at the end of the run."""
     promoted: bool = False
     ruling: Ruling | None = None
     """None if the gate was not asked."""
@@ -36,8 +38,8 @@ class TrainResult:
 
 
 def run(files: Sequence[str], settings: TrainSettings, progress: Progress) -> TrainResult:
-    store, plan = Store.open(settings), _plan(settings)
-    history = store.state().history  # Also finds an unreachable store before the work, not after.
+    store, plan = Store.open(settings), _plan(files, settings)
+    store.state()  # An unreachable store is found before the work, not after.
     progress("Reading")
     labels = plan.recipe.labels.model_dump()
     dataset = load_dataset(files, settings, **labels, corrections=settings.corrections)
@@ -53,19 +55,20 @@ def run(files: Sequence[str], settings: TrainSettings, progress: Progress) -> Tr
 
     texts = fingerprints.of_texts(dataset.texts)
     fingerprint = fingerprints.of_run(texts, dataset, plan)
-    twin = _published_with(fingerprint, store)
+    twin, state = _published_with(fingerprint, store), store.state()
     # A twin that was never promoted, say because its trainer was killed, still gets its hearing.
-    hearing = settings.promote and not (twin and twin.version in history)
+    hearing = settings.promote and not (twin and twin.version in state.history)
     if twin and not hearing and not settings.report:
-        return TrainResult(twin, dataset, published=False, leaderboard=leaderboard)
+        return TrainResult(twin, dataset, False, state.production, leaderboard=leaderboard)
 
     fitted = fit(dataset.texts, dataset.labels, dataset.times, plan, progress)
+    dataset.notes.extend(fitted.notes)
     progress("Publishing")
     manifest = twin or store.publish(
         fitted.model.manifest.model_copy(update={"fingerprint": fingerprint}),
         fitted.model.pack() | {fingerprints.FILE: fingerprints.packed(texts)},
     )
-    result = TrainResult(manifest, dataset, published=not twin, leaderboard=leaderboard)
+    result = TrainResult(manifest, dataset, not twin, state.production, leaderboard=leaderboard)
     if hearing:
         progress("Comparing with production")
         result = _promote(result, rule(fitted, dataset, holdout, plan.recipe.labels, store), store)
@@ -78,7 +81,7 @@ def run(files: Sequence[str], settings: TrainSettings, progress: Progress) -> Tr
     return result
 
 
-def _plan(settings: TrainSettings) -> Plan:
+def _plan(files: Sequence[str], settings: TrainSettings) -> Plan:
     """Raises now for whatever would otherwise fail after the fitting."""
     recipe = load_recipe(settings.recipe)
     if HEADS[recipe.head.kind].pickled and not settings.signing_key:
@@ -86,9 +89,12 @@ def _plan(settings: TrainSettings) -> Plan:
             f"A {recipe.head.kind} head is stored as a pickle, which must be signed. "
             "Set TRIAGIST_SIGNING_KEY to one long secret for the trainer and the workers."
         )
-    for path in filter(
-        None, [settings.report, settings.search_output if settings.search else None]
-    ):
+    inputs = filter(None, [*files, settings.holdout, settings.corrections, settings.recipe])
+    precious = {Path(file).resolve() for file in inputs}
+    outputs = [settings.report, settings.search_output if settings.search else None]
+    for path in filter(None, outputs):
+        if path.resolve() in precious:
+            raise TriagistError(f"{path} is an input, so it cannot also be written.")
         if path.is_dir() or not os.access(path.parent, os.W_OK):
             raise TriagistError(f"Cannot write the file {path}. Does its folder exist?")
     if settings.report and settings.report.resolve().is_relative_to(Path(settings.store).resolve()):
@@ -110,4 +116,5 @@ def _promote(result: TrainResult, ruling: Ruling, store: Store) -> TrainResult:
             store.promote(result.version, automatic=True, replaces=ruling.production)
         except Overruled as error:
             ruling = replace(ruling, faults=[str(error)])
-    return replace(result, ruling=ruling, promoted=not ruling.faults)
+    production = store.state().production
+    return replace(result, ruling=ruling, promoted=not ruling.faults, production=production)

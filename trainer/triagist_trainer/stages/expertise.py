@@ -24,7 +24,7 @@ def learn_experts(design: Design, expert: "Expert") -> Experts | None:
         for keyword in keywords:
             words = analysis.words(analysis.prepare([keyword]))
             if not (size := len(words.keys)):
-                raise TriagistError(f"The keyword {keyword!r} has no word that the recipe keeps.")
+                raise TriagistError(f"The keyword {keyword!r} is only stop words or punctuation.")
             bag, longest = word_ngrams(words, size), max(longest, size)
             key = int(bag.keys[bag.sizes.argmax()])
             lists.setdefault(key, np.zeros(len(expert.keywords), np.float32))[column] = 1
