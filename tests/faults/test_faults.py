@@ -6,8 +6,9 @@ from tests.support.cluster import Cluster
 
 @pytest.mark.timeout(600)
 def test_no_ticket_is_lost_to_any_kind_of_fault(kafka_jars, store, sample, tmp_path):
-    """The short form: one of each fault, on one node. `python -m tests.faults` is the long one."""
-    with Cluster(tmp_path) as cluster:
+    """The short form: one of each fault. `python -m tests.faults` is the long one."""
+    # A lone node can drop transaction markers as it restarts: see docs/failures.md.
+    with Cluster(tmp_path, nodes=3) as cluster:
         verdicts = chaos.run(
             cluster, tmp_path, store, sample, requests=14_000, faults=len(chaos.FAULTS), seed=1
         )
