@@ -9,10 +9,11 @@ import time
 import urllib.error
 import urllib.request
 import uuid
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from confluent_kafka import Consumer, KafkaError, Producer, TopicPartition
+from confluent_kafka import Consumer, KafkaError, KafkaException, Producer, TopicPartition
 from confluent_kafka.admin import AdminClient, NewTopic
 from prometheus_client.parser import text_string_to_metric_families
 
@@ -171,9 +172,12 @@ class Pipeline:
 
     def committed(self, topic=None):
         """The sum of the group's committed offsets."""
-        with self.consumer() as consumer:
-            found = consumer.committed(self.partitions(topic or self.requests), timeout=60)
-        return sum(max(each.offset, 0) for each in found)
+
+        def ask():
+            with self.consumer() as consumer, suppress(KafkaException):  # No coordinator yet.
+                return consumer.committed(self.partitions(topic or self.requests), timeout=60)
+
+        return sum(max(each.offset, 0) for each in wait_until(ask))
 
     def worker(self, store, *flags, env=None):
         """Start a worker on this pipeline. Later flags override these; `.ready()` waits for it."""
