@@ -1,17 +1,19 @@
 import logging
 import time
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import chain
 from operator import attrgetter
 from typing import Any
 
 from kafka import KafkaConsumer, TopicPartition
 from kafka.coordinator.assignors.cooperative_sticky import CooperativeStickyAssignor
+from kafka.errors import CorruptRecordError
 
 from triagist_worker.clients.errors import FENCED_INSTANCE, failure
 from triagist_worker.clients.interface import (
     FETCH_BYTES,
     FETCH_WAIT_MS,
+    Denied,
     Interrupted,
     Member,
     Offsets,
@@ -96,8 +98,23 @@ class Consumer:
         if coordinator.need_rejoin():
             coordinator.poll(_JOIN_MS)
         else:
-            fetched = self._consumer.poll(timeout_ms=timeout * 1000, max_records=limit)
+            try:
+                fetched = self._consumer.poll(timeout_ms=timeout * 1000, max_records=limit)
+            except CorruptRecordError as error:
+                if "UnicodeDecodeError" not in str(error):
+                    raise
+                raise Denied(
+                    f"kafka-python cannot read the record at {' or '.join(self._unread())}, "
+                    "as a header's name is not UTF-8. Use --client librdkafka."
+                ) from None
         return fetched if fetched or not coordinator.need_rejoin() else None
+
+    def _unread(self) -> Iterator[str]:
+        """The next record of each partition that has one, since an error does not say which."""
+        for partition in sorted(self._consumer.assignment()):
+            at = self._consumer.position(partition, timeout_ms=0)
+            if at is not None and at < (self._consumer.highwater(partition) or 0):
+                yield f"{partition.topic}:{partition.partition}:{at}"
 
     def held(self) -> list[Partition]:
         return sorted(map(tuple, self._consumer.assignment()))

@@ -69,7 +69,8 @@ class Producer:
             raise
         if not self._acknowledged(futures):
             _raise_failures(records, futures)
-            raise Interrupted("Could not write: some records were not acknowledged")
+            waiting = {r[0] for r, f in zip(records, futures, strict=True) if not f.succeeded()}
+            raise Interrupted(f"Could not write to {', '.join(sorted(waiting))}: no answer")
 
     def _acknowledged(self, futures: list[Any]) -> bool:
         """Only futures can tell: a flush returns after a failure, and raises at a mere split."""
@@ -84,8 +85,10 @@ class Producer:
 
     def _send(self, records: Sequence[Outgoing], futures: list[Any]) -> None:
         # The library would sort a topic's partitions anew for each record.
-        topics = {record[0] for record in records}
-        counts = {topic: len(self._producer.partitions_for(topic)) for topic in topics}
+        counts = {}
+        for topic in {record[0] for record in records}:
+            with attempt(f"write to {topic}"):
+                counts[topic] = len(self._producer.partitions_for(topic))
         keyless = random.getrandbits(31)
         send = self._producer.send
         for topic, key, value, headers, _ in records:

@@ -21,7 +21,7 @@ from triagist_worker.clients.interface import (
 )
 from triagist_worker.clients.librdkafka.library import at_offsets, attempt, build, named, ours
 from triagist_worker.clients.settings import ConnectionSettings
-from triagist_worker.records import Batch
+from triagist_worker.records import Batch, Headers
 
 _MID_REBALANCE = {KafkaError.REBALANCE_IN_PROGRESS, KafkaError.ILLEGAL_GENERATION}
 
@@ -161,5 +161,17 @@ def _columns(messages: list[Message]) -> Batch:
         timestamps=list(map(itemgetter(1), map(Message.timestamp, messages))),
         keys=column(Message.key),
         values=column(Message.value),
-        headers=column(Message.headers),
+        headers=_headers(messages),
     )
+
+
+def _headers(messages: list[Message]) -> list[Headers | None]:
+    """None for a message with a header name that is not UTF-8, as the library gives all or none."""
+    found: list[Any] = []
+    unread = map(Message.headers, messages)  # Ask each only once: it keeps a half-built answer.
+    while len(found) < len(messages):
+        try:
+            found.extend(unread)
+        except (SystemError, UnicodeDecodeError):
+            found.append(None)
+    return found
