@@ -11,7 +11,7 @@ from triagist_worker.clients import client_for
 from triagist_worker.clients.interface import Admin, Consumer, Interrupted, Member
 from triagist_worker.delivery import Delivery
 from triagist_worker.health import Health, serve
-from triagist_worker.lag import watch_lag
+from triagist_worker.lag import LagWatcher
 from triagist_worker.loop import Loop
 from triagist_worker.metrics import Metrics
 from triagist_worker.progress import Progress
@@ -48,7 +48,7 @@ class Service:
             self._watcher.start()  # The model loads while Kafka connects.
             stack.callback(self._watcher.stop)
             self._health.unready = f"Connecting to Kafka at {settings.brokers}."
-            loop = self._connect(stack)
+            loop, lag = self._connect(stack)
             stack.callback(self._stopping.set)
             if self._await_model():
                 gc.freeze()
@@ -60,9 +60,11 @@ class Service:
                 )
                 loop.run(self._serving, self._stopping)
             self._health.unready = "Stopping."
+        if lag.failure:
+            raise lag.failure
         log.info("Stopped.")
 
-    def _connect(self, stack: ExitStack) -> Loop:
+    def _connect(self, stack: ExitStack) -> tuple[Loop, LagWatcher]:
         settings, client = self._settings, client_for(self._settings)
         admin: Admin = stack.enter_context(closing(client.admin(settings)))
         topics = find_topics(
@@ -83,9 +85,9 @@ class Service:
         with suppress(Interrupted):  # The loop tries again.
             delivery.open()
 
-        watched = admin, settings.input_topic[0], progress, self._metrics, self._stopping
-        threading.Thread(target=watch_lag, args=watched, name="lag", daemon=True).start()
-        return Loop(settings, consumer, delivery, progress, self._triage, self._metrics)
+        lag = LagWatcher(admin, settings.input_topic, progress, self._metrics)
+        threading.Thread(target=lag.run, args=[self._stopping], name="lag", daemon=True).start()
+        return Loop(settings, consumer, delivery, progress, self._triage, self._metrics), lag
 
     def _await_model(self) -> bool:
         """Without a model a worker stays out of the group, so that others get the partitions."""
