@@ -7,6 +7,7 @@ import signal
 import pytest
 from confluent_kafka import Producer, TopicPartition
 from confluent_kafka.admin import AlterConfigOpType, ConfigEntry, ConfigResource
+from kafka import KafkaProducer
 
 from tests.support.cluster import Cluster, wait_until
 from tests.support.pipeline import Pipeline, Record
@@ -46,7 +47,7 @@ def test_each_kind_of_message_gets_its_due(pipeline, store, client, delivery):
             Record(b'{"text": ', headers=[("null", None)]),
             b"[" * 100_000,
             huge,
-            ticket("odd header", headers=[(b"\xff", b"not UTF-8")]),
+            ticket("odd header", headers=[("odd", b"\xff")]),
             ticket("keyless"),
         ]
     )
@@ -142,6 +143,51 @@ def test_a_gap_left_by_retention_is_counted(pipeline, store, client):
     worker.process.send_signal(signal.SIGCONT)
     wait_until(lambda: pipeline.committed() == 20)
     assert worker.metric("triagist_retention_lost_total") == 18 - len(pipeline.read()) >= 9
+
+
+def test_a_header_name_that_is_not_utf8(pipeline, store):
+    class Latin1(str):
+        def encode(self, *_):
+            return super().encode("latin-1")
+
+    producer = KafkaProducer(bootstrap_servers=pipeline.brokers)
+    for id, name in enumerate(["plain", Latin1("café"), "plain"]):
+        value = b'{"id": %d, "text": "refund"}' % id
+        producer.send(pipeline.requests, value, headers=[(name, b"v")] * 2, partition=1).get(60)
+    producer.close()
+    worker = pipeline.worker(store, "--client", "kafka-python")
+    assert worker.process.wait(60) == 1
+    assert f"record at {pipeline.requests}:1:1, as" in worker.log
+    assert "Use --client librdkafka" in worker.log
+    pipeline.worker(store, "--client", "librdkafka")
+    assert ids(pipeline.read(count=3)) == ["0", "1", "2"]
+
+
+@pytest.mark.parametrize(("client", "delivery"), OTHER_MODES)
+def test_keyless_tickets_for_a_compacted_queue_fail_together(pipeline, store, client, delivery):
+    queue = pipeline.topic("compacted", config={"cleanup.policy": "compact"})
+    pipeline.produce(ticket(n, "", key=None if n else b"k", partition=0) for n in range(61))
+    flags = ["--client", client, "--delivery", delivery, "--start", "earliest"]
+    worker = pipeline.worker(store, *flags, "--review-topic", queue)
+    assert len(ids(pipeline.read(pipeline.dead_letters, 60))) == 60
+    assert ids(pipeline.read(queue, 1)) == [0]
+    assert worker.metric("triagist_recoveries_total") <= 3
+
+
+@pytest.mark.parametrize(("client", "remade"), [("kafka-python", False), ("librdkafka", True)])
+def test_a_deleted_input_is_never_passed_over(pipeline, store, client, remade):
+    pipeline.produce(ticket(f"old {n}", partition=0) for n in range(10))
+    worker = pipeline.worker(store, "--client", client)
+    wait_until(lambda: pipeline.committed() == 10 and worker.samples("triagist_lag"))
+    pipeline.admin.delete_topics([pipeline.requests])[pipeline.requests].result()
+    if remade:
+        pipeline.topic("requests", 3)
+        pipeline.produce([ticket("new", partition=0)])
+    # A client that notices by itself starts over, which is as good.
+    wait_until(lambda: worker.process.poll() is not None or "new" in ids(pipeline.read()))
+    if "new" not in ids(pipeline.read()):
+        assert worker.process.returncode == 1
+        assert f"The input {pipeline.requests}" in worker.log.splitlines()[-1]
 
 
 def test_an_outage_is_waited_out_and_does_not_hold_up_sigterm(kafka_jars, store, tmp_path):

@@ -98,9 +98,13 @@ class Loop:
     def _blame(self, batch: Batch, refusal: Refused) -> None:
         """A lone suspect becomes a dead letter. Among several, smaller batches will find it."""
         suspects = {row for *_, row in refusal.records}
-        if len(suspects) == 1:
-            self._triage.refused(batch, suspects.pop(), str(refusal))
-        else:
+        culprits = suspects if len(suspects) == 1 else set()
+        # A compacted topic refuses every record without a key, so those need no search.
+        if not refusal.too_large and len({topic for topic, *_ in refusal.records}) == 1:
+            culprits |= {row for _, key, *_, row in refusal.records if key is None}
+        for row in culprits:
+            self._triage.refused(batch, row, str(refusal))
+        if not culprits:
             self._narrow_limit, self._narrow_rows = len(batch) // 16, len(batch)
 
     def _resume(self, polled: Polled) -> None:
