@@ -26,6 +26,7 @@ log = logging.getLogger(__name__)
 
 RESULT_BYTES = 350
 """About the least that a result takes, key and fields aside. The broker has the last word."""
+SUSPECT_FILTER_AFTER = 100
 
 
 class Triage:
@@ -39,6 +40,8 @@ class Triage:
         self._refusals = Refusals()
         self._serving: Serving | None = None
         self._router = None
+        self._filtered: int | None = 0
+        """How many requests the filter has left out, until one passes or the log has said so."""
         if settings.review_topic:
             self._router = Router(settings, settings.review_topic, self._limit)
         metrics.expect_topics(settings.input_topic, settings.queue_topics)
@@ -81,6 +84,8 @@ class Triage:
         outcome.outgoing += self._refusals.write_letters(batch, rejected, topic, self._limit(topic))
         if skipped:
             outcome.skips.update(skipped.values())
+        if self._filtered is not None:
+            self._doubt_filter(self._filtered, outcome.skips["filtered"], len(batch))
         if rejected:
             outcome.dead_letters.update(why.reason for why in rejected.values())
             row = min(rejected)
@@ -97,6 +102,16 @@ class Triage:
         Raises TriagistError if the letter can be made no smaller.
         """
         self._refusals.add(Origin.of(batch, row), why)
+
+    def _doubt_filter(self, before: int, filtered: int, requests: int) -> None:
+        self._filtered = before + filtered if filtered == requests else None
+        if self._filtered and self._filtered >= SUSPECT_FILTER_AFTER:
+            log.warning(
+                "The filter has skipped all of the first %d requests. Check --payload and its "
+                "filter, in which text takes 'single quotes'.",
+                self._filtered,
+            )
+            self._filtered = None
 
     def _answer(
         self, batch: Batch, tickets: Tickets, model: Model, verdicts: Verdicts, outcome: Outcome

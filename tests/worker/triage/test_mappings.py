@@ -164,3 +164,22 @@ def test_compiled_paths_agree_with_the_library(expression, values):
     assert not hasattr(path, "__self__"), "this is the library's own search"
     for value in values:
         assert json.dumps(path(value)) == json.dumps(jmespath.search(expression, value))
+
+
+@pytest.mark.parametrize("payload", ["zendesk", "intercom"])
+def test_only_the_vendors_own_events_are_skipped(payload):
+    assert fate({"type": "question", "topic": "billing", "text": "refund"}, payload) == "no_text"
+    assert fate({"type": 7, "topic": 7}, payload) in ("no_text", "invalid_field")
+
+
+def test_a_body_must_be_text_only_if_it_is_read():
+    assert fate({"id": 1, "text": "refund", "body": {"html": "x"}}) == ("1", "refund")
+    assert fate({"body": {"html": "x"}}) == fate({"subject": 1.5}) == "invalid_field"
+
+
+@pytest.mark.parametrize(("filter", "warnings"), [('event == "x"', 1), ("event == 'x'", 0)])
+def test_a_filter_that_lets_nothing_pass_is_reported_once(model, caplog, filter, warnings):
+    bench = Bench(model, payload_filter=filter).send({"event": "x", "text": "refund"})
+    for _ in range(5):
+        bench.send(*[{"event": "y"}] * 60)
+    assert caplog.text.count("The filter has skipped all") == warnings

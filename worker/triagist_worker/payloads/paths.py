@@ -76,6 +76,13 @@ def _closure(node: Node) -> Path:
         }:
             path, equal = _closure(child), test == "eq"
             return lambda value: (path(value) == text) is equal
+        case {
+            "type": "function_expression",
+            "value": "starts_with",
+            "children": [child, {"type": "literal", "value": str(text)}],
+        }:
+            path = _closure(child)
+            return lambda value: str.startswith(path(value), text)  # Raises unless it is text.
     raise NotImplementedError
 
 

@@ -14,14 +14,21 @@ from triagist_worker.payloads.paths import compile_path, is_true
 from triagist_worker.payloads.tickets import Fields, Reader, Skipped
 from triagist_worker.triage_settings import PayloadSettings
 
+_TEXT_OR_NULL = (str, type(None))
+
+
+class _Digits(str):
+    """A float as it was written, so that an id keeps its digits and a body is not text."""
+
 
 class _Request(msgspec.Struct, gc=False):
     """Mirrors `triagist.messages.Request`."""
 
     id: Any = None
     text: str | None = None
-    subject: str | None = None
-    body: str | None = None
+    subject: Any = None
+    body: Any = None
+    """Like `subject`, it is checked only if it is needed."""
 
 
 def make_reader(settings: PayloadSettings) -> Reader:
@@ -40,7 +47,7 @@ def make_reader(settings: PayloadSettings) -> Reader:
 
 
 def _default_reader(unframe: Unframe) -> Reader:
-    decoder = msgspec.json.Decoder(_Request, float_hook=str)  # An id keeps its digits.
+    decoder = msgspec.json.Decoder(_Request, float_hook=_Digits)
     decode = decoder.decode
 
     def read(value: bytes) -> tuple[object, str, Fields]:
@@ -52,7 +59,10 @@ def _default_reader(unframe: Unframe) -> Reader:
             return request.id, request.text, UNSET
         if request.subject is None and request.body is None and request.text is None:
             raise Rejected("no_text", "There is no text, subject or body. See --payload.")
-        return request.id, join_fields((request.subject, request.body)), UNSET
+        parts = request.subject, request.body
+        if type(parts[0]) not in _TEXT_OR_NULL or type(parts[1]) not in _TEXT_OR_NULL:
+            raise Rejected("invalid_field", "The subject or the body is not text.")
+        return request.id, join_fields(parts), UNSET
 
     return read
 

@@ -84,7 +84,7 @@ def _id_text(id: object) -> str:
     if id is None:
         return ""
     # A float this large has lost digits, and would name another ticket.
-    if not (type(id) in (str, int) or (type(id) is float and abs(id) < 2**53)):
+    if not (isinstance(id, str) or type(id) is int or (type(id) is float and abs(id) < 2**53)):
         raise Rejected("invalid_field", "The id is neither text nor an exact number.")
     if len(text := str(id)) > MAX_ID_CHARS:
         raise Rejected("invalid_field", f"The id is longer than {MAX_ID_CHARS} characters.")
