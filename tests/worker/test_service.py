@@ -12,6 +12,7 @@ import pytest
 from tests.support.cluster import wait_until
 from tests.support.pipeline import Record, Worker
 from triagist_worker.embedded import embedded_broker
+from triagist_worker.settings import WorkerSettings
 
 CLIENTS = ["kafka-python", "librdkafka"]
 
@@ -119,10 +120,17 @@ def test_an_unreachable_broker_is_named(triagist, client):
 def test_start_applies_only_to_a_new_group(pipeline, store, client):
     pipeline.produce(tickets(10))
     flags = ["--client", client, "--start", "latest"]
-    assert pipeline.worker(store, *flags).ready().stop() == 0
+    first = pipeline.worker(store, *flags).ready()
+    assert first.stop() == 0
+    assert "passes over up to 10 requests" in first.log
     pipeline.produce(tickets(5, start=10))
     pipeline.worker(store, *flags)
     assert ids(pipeline.read(count=5)) == list(range(10, 15))
+
+
+def test_a_start_in_the_future_is_refused():
+    with pytest.raises(ValueError, match="in the future"):
+        WorkerSettings(start="2999-01-01")
 
 
 def test_routes_need_a_start_which_may_be_a_time(pipeline, store):

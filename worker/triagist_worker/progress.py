@@ -45,6 +45,12 @@ class Progress:
             )
         partitions = [partition for topic in unread for partition in inputs[topic]]
         self._starts = start_offsets(self._admin, partitions, settings.start)
+        earliest = self._admin.offsets(partitions, EARLIEST)
+        if passed := sum(max(self._starts[p] - earliest[p], 0) for p in partitions):
+            log.warning(
+                "The group has no offsets in %s, so --start %s passes over up to %d requests.",
+                *(", ".join(unread), settings.start, passed),
+            )
         # Kafka takes this only while the group is empty. Otherwise `rewind` commits it later.
         with suppress(Interrupted):
             self._consumer.commit(self._starts)

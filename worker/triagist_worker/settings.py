@@ -1,5 +1,6 @@
 """Every setting of the worker."""
 
+import time
 from typing import Literal, Self
 
 from pydantic import Field, field_validator, model_validator
@@ -73,8 +74,8 @@ class WorkerSettings(
     @field_validator("start")
     @classmethod
     def _is_a_start(cls, start: str | None) -> str | None:
-        if start is not None:
-            moment(start)
+        if start is not None and moment(start) > time.time() * 1000:
+            raise ValueError("that time is in the future; one without a zone is in UTC")
         return start
 
     @model_validator(mode="after")

@@ -13,7 +13,7 @@ def moment(start: str) -> int:
     try:
         time = datetime.fromisoformat(start)
     except ValueError:
-        raise ValueError("give earliest, latest or a time such as 2027-01-31T09:00Z") from None
+        raise ValueError("give earliest, latest or a time such as 2026-01-31T09:00Z") from None
     return max(int(time.replace(tzinfo=time.tzinfo or UTC).timestamp() * 1000), 0)
 
 
