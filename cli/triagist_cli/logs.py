@@ -61,5 +61,8 @@ def start_logging(level: str) -> None:
     # Libraries stay at warnings: below that, they log records and credentials.
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
     logging.captureWarnings(True)
+    # kafka-python's thread takes a wait for the interpreter, during a batch, for a bug of its own.
+    selector = logging.getLogger("kafka.net.selector")
+    selector.addFilter(lambda record: "blocking the event loop" not in record.getMessage())
     for package in ("triagist", "triagist_worker", "triagist_cli"):
         logging.getLogger(package).setLevel(level.upper())

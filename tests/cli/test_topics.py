@@ -102,3 +102,17 @@ def test_replay(run, pipeline, store):
     sent, (lost,) = replay("--again", "--to", other, exit_code=1)
     assert sent == {"invalid_json": 1, "no_text": 1}
     assert f"{pipeline.requests}:0:1" in lost
+
+
+def test_replay_refuses_to_write_among_the_results(run):
+    assert "topic of results" in run("replay", "--to", "results", exit_code=1).stderr
+
+
+def test_ctrl_c_is_how_an_endless_send_finishes(run, pipeline, sample_file, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("triagist_worker.sender.Sender.send", interrupt)
+    send = "send", sample_file, "--topic", pipeline.requests
+    assert "Aborted" not in run(*send, "--repeat", 0).stderr
+    assert "Aborted" in run(*send, exit_code=1).stderr

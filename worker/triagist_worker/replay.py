@@ -19,6 +19,7 @@ from triagist_worker.topics import find_topics
 
 class ReplaySettings(GroupSettings, ConnectionSettings):
     dead_letter_topic: str = Field("dead-letters", description="The topic of dead letters.")
+    output_topic: str = Field("results", description="The topic of results, which --to cannot be.")
 
 
 class Replay:
@@ -27,6 +28,8 @@ class Replay:
     def __init__(self, settings: ReplaySettings, to: str | None, *, dry_run: bool) -> None:
         if to == settings.dead_letter_topic:
             raise TriagistError("--to cannot be the dead-letter topic itself.")
+        if to == settings.output_topic:
+            raise TriagistError("--to cannot be the topic of results. Name one that workers read.")
         self.sent = Counter[tuple[str, str]]()
         """By reason and destination."""
         self.lost: list[str] = []

@@ -55,6 +55,9 @@ def send(
                 sender.send(_lines(files) if raw else _rows(files, settings, round), rate)
                 if not sender.sent:
                     raise TriagistError(f"There is nothing to send in {', '.join(files)}.")
+        except KeyboardInterrupt:
+            if repeat:  # Otherwise it is the only way to finish.
+                raise
         finally:
             if sender.sent:
                 err.print(f"Sent {sender.sent:,} to {topic}.")
