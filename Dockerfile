@@ -14,7 +14,7 @@ RUN python -m venv /opt/triagist \
 # Training and classifying the sample compiles the kernels, so that a container starts at once.
 ENV NUMBA_CACHE_DIR=/opt/triagist/kernels
 RUN triagist train cli/triagist_cli/sample/tickets.csv \
- && triagist classify cli/triagist_cli/sample/tickets.csv > /dev/null \
+ && triagist classify cli/triagist_cli/sample/tickets.csv --top-terms 1 > /dev/null \
  && chmod -R a+rX /opt/triagist/kernels
 
 FROM base

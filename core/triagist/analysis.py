@@ -43,7 +43,7 @@ class Analysis(Record):
             return words, slice(None)
         _, firsts, kinds = np.unique(words.keys, return_index=True, return_inverse=True)
         reducer = _reducer(self.form, self.language)
-        spellings = map(words.spelled, firsts)
+        spellings = words.spelled(firsts.astype(np.int32))
         forms = cut(["" if word in self.stop_words else reducer(word) for word in spellings])
         kept = (np.diff(forms.bounds) > 0)[kinds]
         at = forms.bounds[kinds[kept]]

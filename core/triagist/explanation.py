@@ -88,7 +88,7 @@ def _perturbed(model: Model, words: Words, label: int) -> Shares:
     """As LIME does: leave words out at random, and fit a line to how the score responds."""
     _, kinds, counts = np.unique(words.keys, return_inverse=True, return_counts=True)
     present = np.random.default_rng(0).random((PERTURBATIONS, len(counts))) < 0.7
-    spellings = np.array([words.spelled(word) for word in range(len(kinds))])
+    spellings = np.array(words.spelled())
     scores = _centred(model, [" ".join(spellings[row[kinds]]) for row in present], label)
     inputs = present - present.mean(axis=0)
     slopes = np.linalg.solve(inputs.T @ inputs + np.eye(len(counts)), inputs.T @ scores)

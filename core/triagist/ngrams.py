@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from triagist.kernels import Bounds, Floats, Ints, Keys, Mask, kernel
 from triagist.sparse import Rows
@@ -20,6 +21,10 @@ class Bag(NamedTuple):
     firsts: Ints
     """The symbol at which each n-gram first starts."""
     sizes: Ints
+
+    def spelled(self, words: Words, ngrams: NDArray[np.integer]) -> list[str]:
+        """The text of some n-grams of these words."""
+        return words.spelled(self.firsts[ngrams], self.sizes[ngrams])
 
 
 def word_ngrams(words: Words, longest: int) -> Bag:
@@ -78,9 +83,8 @@ def _slots(keys: Keys) -> Ints:
 
 @kernel
 def _find(slots: Ints, keys: Keys, wanted: Keys) -> Ints:
-    # The first try has no branch, so the processor can wait for many reads of memory at once.
-    found: Ints = slots[wanted & np.uint64(len(slots) - 1)]
-    for at in np.flatnonzero((found >= 0) & (keys[found] != wanted)):
+    found = np.empty(len(wanted), np.int32)
+    for at in range(len(wanted)):
         found[at] = slots[_slot(slots, keys, wanted[at])]
     return found
 

@@ -1,9 +1,11 @@
 """What each term adds to a label's score under a linear head."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from triagist.heads import Linear
-from triagist.kernels import Floats, Ints
+from triagist.kernels import Bounds, Floats, Ints, kernel
 from triagist.vocabulary import Features
 
 
@@ -23,14 +25,23 @@ def top_terms(features: Features, head: Linear, labels: Ints, count: int) -> lis
     """Only terms of the vocabulary are named, so nothing that is peculiar to a ticket gets out."""
     bounds, terms, _ = features.tickets
     shares = contributions(features, head, labels)
-    tickets = np.repeat(np.arange(len(labels)), np.diff(bounds))
-    useful = np.flatnonzero((shares > 0) & (features.entries[terms] >= 0) & (labels[tickets] >= 0))
-    useful = useful[np.lexsort((-shares[useful], tickets[useful]))]
-    places = np.arange(len(useful)) - np.searchsorted(tickets[useful], tickets[useful])
-    best = useful[places < count]
-    bag = features.bag
-    names = {t: features.words.spelled(bag.firsts[t], bag.sizes[t]) for t in set(terms[best])}
-    found: list[list[str]] = [[] for _ in labels]
-    for ticket, term in zip(tickets[best].tolist(), terms[best].tolist(), strict=True):
-        found[ticket].append(names[term])
-    return found
+    shares[(features.entries[terms] < 0) | np.repeat(labels < 0, np.diff(bounds))] = 0
+    ends, best = _largest(bounds, shares, count)
+    names = features.bag.spelled(features.words, terms[best])
+    return [names[start:end] for start, end in pairwise(ends.tolist())]
+
+
+@kernel
+def _largest(bounds: Bounds, shares: Floats, count: int) -> tuple[Bounds, Bounds]:
+    """Of each run, up to `count` positive shares, largest first. It uses them up."""
+    ends, best, size = np.zeros_like(bounds), np.empty(len(shares), np.int64), 0
+    for row in range(len(bounds) - 1):
+        own = shares[bounds[row] : bounds[row + 1]]
+        for _ in range(min(count, len(own))):
+            at = own.argmax()
+            if own[at] <= 0:
+                break
+            own[at], best[size] = 0, bounds[row] + at
+            size += 1
+        ends[row + 1] = size
+    return ends, best[:size]

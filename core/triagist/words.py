@@ -58,11 +58,12 @@ class Words(NamedTuple):
     bounds: Bounds
     """Which words belong to which text."""
 
-    def spelled(self, first: int, count: int = 1) -> str:
-        """The text of `count` words in a row."""
-        run = range(first, first + count)
-        gap = "" if all(self.alone[word] for word in run) else " "
-        return gap.join(decode(self.letters[self.starts[word] : self.ends[word]]) for word in run)
+    def spelled(self, firsts: Ints | None = None, sizes: Ints | None = None) -> list[str]:
+        """The text of the runs that start at `firsts`. By default, each word by itself."""
+        firsts = np.arange(len(self.keys), dtype=np.int32) if firsts is None else firsts
+        sizes = np.ones_like(firsts) if sizes is None else sizes
+        lines = _spell(self.letters, self.starts, self.ends, self.alone, firsts, sizes)
+        return decode(lines).split("\n")[:-1]
 
 
 def cut(texts: Sequence[str]) -> Words:
@@ -115,3 +116,20 @@ def _cut(letters: Letters, lengths: Bounds, kinds: Kinds) -> tuple[Ints, Ints, K
             count += 1
         bounds[text + 1] = count
     return starts[:count], ends[:count], keys[:count], alone[:count], bounds
+
+
+@kernel
+def _spell(
+    letters: Letters, starts: Ints, ends: Ints, alone: Mask, firsts: Ints, sizes: Ints
+) -> Letters:
+    lines, size = np.empty(sizes.sum() * (MAX_WORD + 1), np.uint32), 0
+    for run, first in enumerate(firsts):
+        last = first + sizes[run] - 1
+        for word in range(first, last + 1):
+            for at in range(starts[word], ends[word]):
+                lines[size] = letters[at]
+                size += 1
+            if word == last or not (alone[word] and alone[word + 1]):
+                lines[size] = ord("\n") if word == last else ord(" ")
+                size += 1
+    return lines[:size]

@@ -11,8 +11,7 @@ anything = st.text(st.characters() | st.sampled_from("<>&;@./ 0123\ud83d"), max_
 
 
 def words(text, **options):
-    found = cut([prepare(text, **options)])
-    return [found.spelled(word) for word in range(len(found.keys))]
+    return cut([prepare(text, **options)]).spelled()
 
 
 @pytest.mark.parametrize(

@@ -33,7 +33,7 @@ def design(texts, labels=None, **sections):
 
 
 def names(design):
-    return [design.corpus.spelled(term) for term in design.candidates]
+    return design.corpus.bag.spelled(design.corpus.words, design.candidates)
 
 
 def write_csv(path, rows, header=("text", "label")):

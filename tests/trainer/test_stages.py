@@ -17,8 +17,7 @@ SINGLE_WORDS = {"words": [1, 1], "characters": False}
 
 
 def spelled(analysis, text):
-    words = analysis.words(analysis.prepare([text]))
-    return [words.spelled(word) for word in range(len(words.keys))]
+    return analysis.words(analysis.prepare([text])).spelled()
 
 
 def test_without_characters_the_features_are_scikit_learns(sample):

@@ -61,9 +61,6 @@ class Corpus:
             analysis, words, bag, keys, sizes, parts, original, groups, truth, truth.max() + 1
         )
 
-    def spelled(self, term: int) -> str:
-        return self.words.spelled(self.bag.firsts[term], self.bag.sizes[term])
-
 
 def _check_size(size: int, things: str) -> None:
     if size > MAX_SIZE:

@@ -22,7 +22,7 @@ def make_probes(model: Model, prepared: Sequence[str]) -> tuple[Probe, ...]:
     tickets = np.bincount(bag.counts.columns, minlength=len(bag.keys))
     commonest = np.argsort(-tickets, kind="stable")[: max(len(tickets) // 10, PROBE_WORDS)]
     drawn = np.random.default_rng(0).permutation(commonest[tickets[commonest] > 1])
-    spelled = list(map(words.spelled, bag.firsts[drawn[: PROBES * PROBE_WORDS]].tolist()))
+    spelled = bag.spelled(words, drawn[: PROBES * PROBE_WORDS])
     known = model.features(spelled).familiarity.known_words
     usable = [word for word, count in zip(spelled, known, strict=True) if count]
     texts = [" ".join(f"{word} {word}x" for word in usable[at::PROBES]) for at in range(PROBES)]

@@ -66,4 +66,4 @@ def _associations(samples: list[Features], entries: int) -> list[NDArray[np.floa
 def _strongest(sample: Features, strengths: NDArray[np.floating]) -> list[str]:
     useful = np.flatnonzero((strengths > 0) & (sample.entries >= 0))
     best = useful[np.argsort(-strengths[useful], kind="stable")[:TERMS]]
-    return [sample.words.spelled(sample.bag.firsts[t], sample.bag.sizes[t]) for t in best]
+    return sample.bag.spelled(sample.words, best)

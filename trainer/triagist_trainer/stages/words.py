@@ -23,12 +23,11 @@ def analysis_for(recipe: "Recipe") -> Analysis:
         FORMS[words.form](words.language)("test")
     except (KeyError, ValueError):
         raise TriagistError(f"There are no {words.form}s {unknown}") from None
-    found = cut([prepare(word) for word in stop_words])
     return Analysis(
         strip_replies=words.strip_replies,
         language=words.language,
         form=words.form,
-        stop_words=frozenset(map(found.spelled, range(len(found.keys)))),
+        stop_words=frozenset(cut([prepare(word) for word in stop_words]).spelled()),
         longest_word_ngram=recipe.terms.words[1],
         character_ngrams=recipe.terms.characters or None,
         frequency=recipe.weights.frequency,
