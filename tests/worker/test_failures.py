@@ -163,7 +163,7 @@ def test_a_header_name_that_is_not_utf8(pipeline, store):
     assert ids(pipeline.read(count=3)) == ["0", "1", "2"]
 
 
-@pytest.mark.parametrize(("client", "delivery"), OTHER_MODES)
+@pytest.mark.parametrize(("client", "delivery"), MODES + OTHER_MODES)
 def test_keyless_tickets_for_a_compacted_queue_fail_together(pipeline, store, client, delivery):
     queue = pipeline.topic("compacted", config={"cleanup.policy": "compact"})
     pipeline.produce(ticket(n, "", key=None if n else b"k", partition=0) for n in range(61))
@@ -174,7 +174,8 @@ def test_keyless_tickets_for_a_compacted_queue_fail_together(pipeline, store, cl
     assert worker.metric("triagist_recoveries_total") <= 3
 
 
-@pytest.mark.parametrize(("client", "remade"), [("kafka-python", False), ("librdkafka", True)])
+@pytest.mark.parametrize("remade", [False, True])
+@pytest.mark.parametrize("client", CLIENTS)
 def test_a_deleted_input_is_never_passed_over(pipeline, store, client, remade):
     pipeline.produce(ticket(f"old {n}", partition=0) for n in range(10))
     worker = pipeline.worker(store, "--client", client)

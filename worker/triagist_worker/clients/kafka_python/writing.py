@@ -1,8 +1,7 @@
 import random
 import threading
 import time
-from collections.abc import Callable, Sequence
-from concurrent.futures import Future
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -24,6 +23,7 @@ from triagist_worker.clients.interface import (
 )
 from triagist_worker.clients.kafka_python.library import at_offsets, attempt, build, ours
 from triagist_worker.clients.settings import ConnectionSettings
+from triagist_worker.clients.watchdog import commit_within
 from triagist_worker.records import Outgoing
 
 
@@ -107,7 +107,7 @@ class Producer:
             self._producer.commit_transaction()
 
         with attempt("commit the transaction"):
-            _within(self._timeout, both)
+            commit_within(self._timeout, both)
 
     def close(self) -> None:
         # Closing flushes first, and leaves the library's thread running if that times out.
@@ -133,20 +133,3 @@ def _raise_failures(records: Sequence[Outgoing], futures: list[Any]) -> None:
             raise Refused(why, [record for record, _ in refused], too_large=codes is TOO_LARGE)
     if causes:
         raise causes[0]
-
-
-def _within(seconds: float, call: Callable[[], object]) -> None:
-    """Transaction calls have no timeout of their own, so they wait on a thread that can be left."""
-    outcome = Future[object]()
-
-    def run() -> None:
-        try:
-            outcome.set_result(call())
-        except Exception as error:
-            outcome.set_exception(error)
-
-    threading.Thread(target=run, name="transaction", daemon=True).start()
-    try:
-        outcome.result(seconds)
-    except TimeoutError:
-        raise Interrupted("Could not commit the transaction: no answer") from None

@@ -20,6 +20,7 @@ from triagist_worker.clients.interface import (
 )
 from triagist_worker.clients.librdkafka.library import at_offsets, attempt, build, ours
 from triagist_worker.clients.settings import ConnectionSettings
+from triagist_worker.clients.watchdog import commit_within
 from triagist_worker.records import Outgoing
 
 
@@ -108,10 +109,14 @@ class Producer:
             self._producer.begin_transaction()
 
     def commit(self, offsets: Offsets, membership: Any) -> None:
-        with attempt("commit the transaction"):
+        def both() -> None:
             places = at_offsets(offsets)
             self._producer.send_offsets_to_transaction(places, membership, self._timeout)
             self._producer.commit_transaction(self._timeout)
+
+        # Sending offsets ignores its timeout if the broker dies during the call.
+        with attempt("commit the transaction"):
+            commit_within(self._timeout, both)
 
     def close(self) -> None:
         """The library closes the handle when it is collected."""
