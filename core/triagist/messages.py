@@ -6,7 +6,6 @@ from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
 
 from triagist.predictions import ReviewReason, Stage
 
-SCHEMA_VERSION: Literal[1] = 1
 MAX_ID_CHARS = 1024
 
 SkipReason = Literal["tombstone", "filtered", "unchanged"]

@@ -1,7 +1,9 @@
 """What a model says about tickets: as columns for a batch, or as one object per ticket."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from itertools import repeat
 from typing import Any, Literal, get_args
 
 import msgspec
@@ -20,6 +22,9 @@ RANKS = 3
 
 DECIMALS = 4
 
+SCHEMA_VERSION = 1
+
+_REVIEW_REASONS, _STAGES = np.array(REVIEW_REASONS, object), np.array(STAGES, object)
 _COLUMNS = ("ranked", "confidences", "reviews", "stages", "words", "unknown_words")
 
 
@@ -38,6 +43,21 @@ class Prediction(msgspec.Struct, frozen=True, gc=False):
     alternatives: tuple[Alternative, ...]
     stage: Stage
     model_version: str
+
+
+class Stamped(msgspec.Struct, gc=False):
+    """A prediction as it is written out: how a worker's result and a file's both begin."""
+
+    schema_version: int
+    id: str
+    label: str | None
+    confidence: float
+    needs_review: bool
+    review_reason: ReviewReason | None
+    alternatives: tuple[Alternative, ...]
+    stage: Stage
+    model_version: str
+    classified_at: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,27 +92,27 @@ class Verdicts:
         return replace(self, **{name: getattr(self, name)[rows] for name in _COLUMNS})
 
     def predictions(self) -> list[Prediction]:
-        names = np.array([*self.labels, None])[self.ranked].T.tolist()
+        return list(map(Prediction, *self._fields()))
+
+    def stamped(self, ids: Iterable[str]) -> tuple[Iterable[Any], ...]:
+        """A column for each field of `Stamped`."""
+        now = datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+        return repeat(SCHEMA_VERSION), ids, *self._fields(), repeat(now)
+
+    def _fields(self) -> tuple[Iterable[Any], ...]:
+        """A column for each field of `Prediction`, made with no Python code per ticket."""
+        labels = np.array([*self.labels, None], object)[self.ranked].T.tolist()
         confidences = self.confidences.T.tolist()
-        others = [
-            map(Alternative, *column) for column in zip(names[1:], confidences[1:], strict=True)
-        ]
-        return [
-            Prediction(
-                label,
-                confidence,
-                review != ROUTED,
-                REVIEW_REASONS[review],
-                () if label is None else alternatives,
-                STAGES[stage],
-                self.version,
-            )
-            for label, confidence, review, stage, alternatives in zip(
-                names[0],
-                confidences[0],
-                self.reviews.tolist(),
-                self.stages.tolist(),
-                zip(*others, strict=True),
-                strict=True,
-            )
-        ]
+        others = [map(Alternative, *rank) for rank in zip(labels, confidences, strict=True)][1:]
+        alternatives = list(zip(*others, strict=True))
+        for row in np.flatnonzero(self.ranked[:, 0] < 0).tolist():
+            alternatives[row] = ()
+        return (
+            labels[0],
+            confidences[0],
+            (self.reviews != ROUTED).tolist(),
+            _REVIEW_REASONS[self.reviews].tolist(),
+            alternatives,
+            _STAGES[self.stages].tolist(),
+            repeat(self.version),
+        )

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection
 
 import msgspec
 
-from triagist.messages import SCHEMA_VERSION
+from triagist.predictions import SCHEMA_VERSION
 from triagist_worker.headers import origin_headers, record_bytes, senders_headers, trace_headers
 from triagist_worker.records import Batch, Headers, Outgoing
 from triagist_worker.results import Result
