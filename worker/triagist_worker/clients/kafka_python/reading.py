@@ -8,6 +8,7 @@ from typing import Any
 from kafka import KafkaConsumer, TopicPartition
 from kafka.coordinator.assignors.cooperative_sticky import CooperativeStickyAssignor
 from kafka.errors import CorruptRecordError
+from kafka.structs import MemberState
 
 from triagist_worker.clients.errors import FENCED_INSTANCE, failure
 from triagist_worker.clients.interface import (
@@ -26,7 +27,7 @@ from triagist_worker.records import Batch
 
 _FIELDS = ("topic", "partition", "offset", "timestamp", "key", "value", "headers")
 _POSITIONS_EVERY = 0.4
-_JOIN_MS = 5500
+_JOIN_SECONDS = 2.3
 """Out of step with the heartbeats, at which a rebalance tends to end."""
 _HEARTBEAT_LOG = logging.getLogger("kafka.coordinator.heartbeat")
 
@@ -93,21 +94,22 @@ class Consumer:
     def _fetch(self, limit: int, timeout: float) -> dict[TopicPartition, list[Any]] | None:
         """Records by partition, or None until a rebalance is over."""
         # A join that ends between two polls is thrown away, and the next one starts a rebalance
-        # that can end the same way, for ever. Unlike a long poll, this wait ends with the join.
-        coordinator, fetched = self._consumer._coordinator, {}
-        if coordinator.need_rejoin():
-            coordinator.poll(_JOIN_MS)
-        else:
-            try:
-                fetched = self._consumer.poll(timeout_ms=timeout * 1000, max_records=limit)
-            except CorruptRecordError as error:
-                if "UnicodeDecodeError" not in str(error):
-                    raise
-                raise Denied(
-                    f"kafka-python cannot read the record at {' or '.join(self._unread())}, "
-                    "as a header's name is not UTF-8. Use --client librdkafka."
-                ) from None
-        return fetched if fetched or not coordinator.need_rejoin() else None
+        # that can end the same way, for ever. So polls are long until the group is stable.
+        seconds = _JOIN_SECONDS if self._joining() else timeout
+        try:
+            fetched = self._consumer.poll(timeout_ms=seconds * 1000, max_records=limit)
+        except CorruptRecordError as error:
+            if "UnicodeDecodeError" not in str(error):
+                raise
+            raise Denied(
+                f"kafka-python cannot read the record at {' or '.join(self._unread())}, "
+                "as a header's name is not UTF-8. Use --client librdkafka."
+            ) from None
+        return None if not fetched and self._joining() else fetched
+
+    def _joining(self) -> bool:
+        subscribed = bool(self._consumer.subscription())
+        return subscribed and self._consumer.group_metadata().state != MemberState.STABLE
 
     def _unread(self) -> Iterator[str]:
         """The next record of each partition that has one, since an error does not say which."""
