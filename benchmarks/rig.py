@@ -20,8 +20,8 @@ from triagist_trainer import train
 CLIENTS = ("kafka-python", "librdkafka")
 DELIVERIES = ("at-least-once", "exactly-once")
 PARTITIONS = 4
-QUIET_SECONDS = 1.5
-"""Longer than a heartbeat, from which a worker learns that another rebalance has begun."""
+QUIET_SECONDS = 2.6
+"""Longer than an idle worker takes to learn of a rebalance, or to report the end of one."""
 
 
 class Failed(Exception):
