@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from statistics import median
 
 import numpy as np
 from sklearn.svm import LinearSVC
@@ -15,6 +16,7 @@ from triagist_trainer.recipe import Cascade, Recipe
 from triagist_trainer.second_opinion import open_encoder
 
 SHORT, OTHERS = ("banking77", "clinc150"), ("it_tickets_en", "massive_es")
+BATCH, TURNS = 300, 9
 
 
 def run(data: Path) -> Iterator[str]:
@@ -23,16 +25,10 @@ def run(data: Path) -> Iterator[str]:
 
 def _compare(data: Path, name: str) -> Iterator[dict[str, str]]:
     train, (texts, labels) = read(data, name, "train"), read(data, name, "test")
-    stream = tickets(texts, 1500)
+    found = {}
 
-    def row(model: str, guesses: list[object], passed_on: float, classify: Classify) -> dict:
-        return {
-            "Set": name,
-            "Model": model,
-            "Accuracy": f"{100 * np.mean(np.array(guesses) == labels):.2f}",
-            "Passed on": percent(passed_on),
-            "Tickets/s": f"{500 / seconds(classify, [stream[at::3] for at in range(3)]):,.0f}",
-        }
+    def enter(title: str, guesses: list[object], passed_on: float, classify: Classify) -> None:
+        found[title] = np.mean(np.array(guesses) == labels), passed_on, classify, []
 
     recipes = {f"`{recipe}`": load_recipe(recipe) for recipe in ("default", "cascade")}
     if name in SHORT:
@@ -41,12 +37,26 @@ def _compare(data: Path, name: str) -> Iterator[dict[str, str]]:
         model = fit(*train, None, Plan(recipe)).model
         verdicts = model.classify(texts)
         passed_on = np.mean([verdict.stage == "encoder" for verdict in verdicts])
-        yield row(title, [verdict.label for verdict in verdicts], passed_on, model.classify)
+        enter(title, [verdict.label for verdict in verdicts], passed_on, model.classify)
     if name in SHORT:
         encoder = open_encoder(Cascade().encoder)
         svm = LinearSVC().fit(encoder.encode(train[0]), train[1])
 
-        def classify(batch: list[str]) -> list[object]:
+        def alone(batch: list[str]) -> list[object]:
             return svm.predict(encoder.encode(batch)).tolist()
 
-        yield row("The encoder alone, with an SVM", classify(texts), 1, classify)
+        enter("The encoder alone, with an SVM", alone(texts), 1, alone)
+
+    # The models take turns, so that a slow minute of the machine costs them all alike.
+    stream = tickets(texts, BATCH * TURNS)
+    for turn in range(TURNS):
+        for *_, classify, times in found.values():
+            times.append(seconds(classify, [stream[turn::TURNS]]))
+    for title, (accuracy, passed_on, _, times) in found.items():
+        yield {
+            "Set": name,
+            "Model": title,
+            "Accuracy": f"{100 * accuracy:.2f}",
+            "Passed on": percent(passed_on),
+            "Tickets/s": f"{BATCH / median(times):,.0f}",
+        }
