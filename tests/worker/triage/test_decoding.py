@@ -88,6 +88,8 @@ def test_awkward_requests_are_classified(model, settings, value, id):
         (b'{"x":' * 100_000, "too_deep"),
         (b'{"message":"secret"}', "no_text"),
         (b'{"text":null}', "no_text"),
+        (b'{"id":"e1","subject":"zen:ticket:7","detail":{"subject":"secret"}}', "no_text"),
+        (b'{"specversion":"1.0","id":"e1","subject":"t/7","data":{"text":"secret"}}', "no_text"),
         (b'{"text":{"secret":1}}', "invalid_field"),
         (b'{"text":5}', "invalid_field"),
         (b'{"id":true,"text":"secret"}', "invalid_field"),

@@ -29,6 +29,7 @@ class _Request(msgspec.Struct, gc=False):
     subject: Any = None
     body: Any = None
     """Like `subject`, it is checked only if it is needed."""
+    specversion: Any = None
 
 
 def make_reader(settings: PayloadSettings) -> Reader:
@@ -62,9 +63,17 @@ def _default_reader(unframe: Unframe) -> Reader:
         parts = request.subject, request.body
         if type(parts[0]) not in _TEXT_OR_NULL or type(parts[1]) not in _TEXT_OR_NULL:
             raise Rejected("invalid_field", "The subject or the body is not text.")
+        if request.subject and not request.body:
+            _refuse_event(request.subject, request.specversion)
         return request.id, join_fields(parts), UNSET
 
     return read
+
+
+def _refuse_event(subject: str, specversion: object) -> None:
+    """The subject of a CloudEvent or a Zendesk event would pass for a ticket with no body."""
+    if specversion or subject.startswith("zen:"):
+        raise Rejected("no_text", "The only text is the subject of an event. See --payload.")
 
 
 def _mapped_reader(mapping: Mapping, unframe: Unframe) -> Reader:
@@ -74,7 +83,7 @@ def _mapped_reader(mapping: Mapping, unframe: Unframe) -> Reader:
     find_ticket, find_id = compile_path(mapping.ticket), compile_path(mapping.id)
     text_paths = [compile_path(path) for path in mapping.text]
     field_paths = {name: compile_path(path) for name, path in mapping.fields.items()}
-    marker = mapping.unchanged_marker
+    marker, wants_subject = mapping.unchanged_marker, set(mapping.text) == {"subject"}
 
     def find_parts(ticket: object) -> list[str]:
         return _parts([path(ticket) for path in text_paths])
@@ -88,6 +97,8 @@ def _mapped_reader(mapping: Mapping, unframe: Unframe) -> Reader:
             parts = find_parts(ticket)
             if not parts:
                 raise Rejected("no_text", f"There is no text at {', '.join(mapping.text)}.")
+            if parts[0] == message.get("subject") and not any(parts[1:]) and not wants_subject:
+                _refuse_event(parts[0], ticket is message and message.get("specversion"))
             if marker in parts or (find_previous and find_parts(find_previous(message)) == parts):
                 raise Skipped("unchanged")
             fields: Fields = UNSET
