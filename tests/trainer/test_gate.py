@@ -49,6 +49,22 @@ def test_a_retrain_is_compared_on_the_new_rows_alone(retrain, store, production)
     assert store.state().production == result.version != production
 
 
+def test_old_tickets_are_known_whatever_their_markup_and_order(retrain, production):
+    result = retrain([(f"<p>{text.upper()}.</p>", label) for text, label in NEW + ROWS])
+    assert list(result.ruling.comparisons) == ["300 rows that production never saw"]
+
+
+def test_old_tickets_with_a_new_footer_are_known_by_id_but_not_by_row_number(tmp_path, store):
+    def export(rows, footer=""):
+        rows = [(f"{text} {footer}", label, at) for at, (text, label) in enumerate(rows)]
+        file = write_csv(tmp_path / f"{len(rows)}.csv", rows, ("text", "label", "id"))
+        return list(train(file, store=str(store)).ruling.comparisons)
+
+    export(ROWS)
+    assert export(ROWS + NEW, "kind regards") == ["300 rows that production never saw"]
+    assert export(made_up(200, seed=5, clarity=0.4)) == ["200 rows that production never saw"]
+
+
 def test_with_few_new_rows_the_stored_scores_are_compared(retrain, production):
     result = retrain(ROWS + NEW[:10])
     assert result.promoted
@@ -75,6 +91,14 @@ def test_a_worse_recipe_is_refused(retrain, store, production, tmp_path):
     (recipe := tmp_path / "poor.toml").write_text("[selection]\nmethod = 'chi2'\nkeep = 150")
     assert "Its F1 is" in retrain(ROWS + NEW, recipe=recipe).ruling.faults[0]
     assert store.state().production == production
+
+
+@pytest.mark.parametrize("greeting", ["", "dear team"])
+def test_a_refusal_says_if_old_tickets_went_unrecognised(retrain, production, tmp_path, greeting):
+    (recipe := tmp_path / "poor.toml").write_text("[selection]\nmethod = 'chi2'\nkeep = 150")
+    rows = [(f"{greeting} {text}", label) for text, label in ROWS + NEW]
+    last = retrain(rows, recipe=recipe).ruling.faults[-1]
+    assert ("Only 0 of production's 600 tickets" in last) == bool(greeting)
 
 
 def test_a_holdout_file_judges_both(retrain, production, tmp_path):
@@ -116,3 +140,19 @@ def test_the_nightly_job_cannot_undo_a_rollback(retrain, store, production):
     assert not retrain(ROWS + NEW[:150]).promoted
     assert "rolled back" in retrain(ROWS + NEW).ruling.faults[0]
     assert store.state().production == production
+
+
+def test_nor_bring_the_version_back_once_the_hold_is_lifted(retrain, store, production):
+    retrain(ROWS + NEW)
+    store.rollback()
+    store.promote(production)
+    assert retrain(ROWS + NEW).production == production
+
+
+def test_an_unchanged_run_promotes_a_waiting_version_unless_it_is_on_trial(
+    retrain, store, production
+):
+    store.start_trial(retrain(ROWS + NEW[:150], promote=False).version, 10)
+    assert retrain(ROWS + NEW[:150]).production == production
+    waiting = retrain(ROWS + NEW, promote=False).version
+    assert retrain(ROWS + NEW).production == waiting

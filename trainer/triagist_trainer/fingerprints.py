@@ -1,9 +1,8 @@
-"""Digests that tell which texts a version has seen, and whether a run would repeat it."""
+"""Digests that tell which tickets a version has seen, and whether a run would repeat it."""
 
 import hashlib
 import io
 import json
-from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -12,34 +11,58 @@ from fsspec.core import url_to_fs
 from triagist.errors import TriagistError
 from triagist.kernels import Keys, Mask
 from triagist.store import Store
+from triagist.text import prepare
+from triagist.words import cut
 from triagist_trainer.dataset import Dataset
 
 if TYPE_CHECKING:
     from triagist_trainer.fitting import Plan
 
 FILE = "fingerprints.npy"
+OPENING_WORDS = 3
+CHUNK = 1000
 
 
-def of_texts(texts: Iterable[str]) -> Keys:
-    """Eight bytes per text, whatever its case and spacing."""
-    plain = (" ".join(text.casefold().split()).encode(errors="replace") for text in texts)
-    digests = b"".join(hashlib.blake2b(text, digest_size=8).digest() for text in plain)
-    return np.frombuffer(digests, "<u8")
+def of_tickets(dataset: Dataset) -> Keys:
+    """Two digests per ticket, since the next export may add markup, a footer or a signature.
+
+    One is of its words, whatever lies between them. The other is of its id, with its opening words
+    in case ids are only row numbers.
+    """
+    digests = bytearray()
+    for start in range(0, len(dataset.texts), CHUNK):
+        chunk = slice(start, start + CHUNK)
+        words = cut([prepare(text) for text in dataset.texts[chunk]])
+        tickets = np.split(words.keys.astype("<u8"), words.bounds[1:-1])
+        for id, keys in zip(dataset.ids[chunk], tickets, strict=True):
+            digests += _digest(keys.tobytes()) + _digest(keys[:OPENING_WORDS].tobytes(), id)
+    return np.frombuffer(digests, "<u8").reshape(-1, 2)
 
 
-def packed(texts: Keys) -> bytes:
-    np.save(buffer := io.BytesIO(), np.unique(texts))
+def _digest(words: bytes = b"", text: str = "") -> bytes:
+    return hashlib.blake2b(words + text.encode(errors="replace"), digest_size=8).digest()
+
+
+def packed(dataset: Dataset) -> bytes:
+    np.save(buffer := io.BytesIO(), np.unique(of_tickets(dataset)))
     return buffer.getvalue()
 
 
-def seen_by(store: Store, version: str, texts: Sequence[str]) -> Mask:
-    return np.isin(of_texts(texts), np.load(io.BytesIO(store.read(version, FILE))))
+def of_version(store: Store, version: str) -> Keys:
+    digests: Keys = np.load(io.BytesIO(store.read(version, FILE)))
+    return digests
 
 
-def of_run(texts: Keys, dataset: Dataset, plan: "Plan") -> str:
+def among(dataset: Dataset, digests: Keys) -> Mask:
+    """Which tickets have either of their digests there."""
+    return np.asarray(np.isin(of_tickets(dataset), digests).any(axis=1))
+
+
+def of_run(dataset: Dataset, plan: "Plan") -> str:
     """The same for the same rows in any order, under the same recipe and settings."""
+    texts = [_digest(text=" ".join(text.casefold().split())).hex() for text in dataset.texts]
     times = [0.0] * len(texts) if dataset.times is None else dataset.times.tolist()
-    rows = sorted(zip(texts.tolist(), dataset.labels, times, strict=True))
+    rows = sorted(zip(texts, dataset.labels, times, strict=True))
     made = plan.recipe.construction
     files = filter(None, [made.vectors, *made.unlabelled] if made else [])
     try:

@@ -14,7 +14,7 @@ from triagist.store import Store, StoreError
 from triagist_trainer.calibration import lower_bound
 from triagist_trainer.dataset import Dataset
 from triagist_trainer.evaluation import Marks
-from triagist_trainer.fingerprints import of_texts, seen_by
+from triagist_trainer.fingerprints import among, of_tickets, of_version
 from triagist_trainer.fitting import Fitted
 from triagist_trainer.labels import label_key, listed
 from triagist_trainer.recipe import Labels
@@ -71,7 +71,7 @@ def rule(
         return Ruling(faults)
     try:
         production = store.load(version)
-        seen = seen_by(store, version, (holdout or dataset).texts)
+        seen = among(holdout or dataset, of_version(store, version))
     except StoreError as error:
         return Ruling([*faults, f"It cannot be compared with production. {error}"], version)
 
@@ -83,7 +83,7 @@ def rule(
         faults.append(f"It drops labels that production serves: {listed(lost)}.")
 
     if holdout:
-        unseen = ~seen & ~np.isin(of_texts(holdout.texts), of_texts(dataset.texts))
+        unseen = ~seen & ~among(holdout, of_tickets(dataset))
         source, rows, whose = holdout, np.flatnonzero(unseen), "holdout rows that neither has seen"
         ours = Marks.of(fitted.model.judge(holdout.texts), holdout.labels).take(rows)
     else:
@@ -103,8 +103,13 @@ def rule(
         methods = " against ".join(dict.fromkeys(each.method for each in both))
         basis = f"their stored scores ({methods}), as there are only {count} {whose}"
         comparisons[basis] = _stored(*both, dict(zip(production.labels, called, strict=True)))
-    faults += filter(None, (each.fault() for found in comparisons.values() for each in found))
-    return Ruling(list(dict.fromkeys(faults)), version, comparisons)
+    losses = [fault for found in comparisons.values() for each in found if (fault := each.fault())]
+    if losses and not holdout and seen.sum() < production.manifest.rows / 2:
+        losses.append(
+            f"Only {seen.sum():,} of production's {production.manifest.rows:,} tickets were "
+            "recognised here. If the rest are here reworded, they flatter it: use --holdout."
+        )
+    return Ruling(list(dict.fromkeys(faults + losses)), version, comparisons)
 
 
 def beats_guessing(marks: Marks) -> bool:

@@ -53,11 +53,10 @@ def run(files: Sequence[str], settings: TrainSettings, progress: Progress) -> Tr
         plan = leaderboard[0].plan
         save_recipe(plan.recipe, settings.search_output)
 
-    texts = fingerprints.of_texts(dataset.texts)
-    fingerprint = fingerprints.of_run(texts, dataset, plan)
+    fingerprint = fingerprints.of_run(dataset, plan)
     twin, state = _published_with(fingerprint, store), store.state()
-    # A twin that was never promoted, say because its trainer was killed, still gets its hearing.
-    hearing = settings.promote and not (twin and twin.version in state.history)
+    # A twin that never met traffic, say because its trainer was killed, still gets its hearing.
+    hearing = settings.promote and not (twin and twin.version in {*state.history, *state.tried})
     if twin and not hearing and not settings.report:
         return TrainResult(twin, dataset, False, state.production, leaderboard=leaderboard)
 
@@ -66,7 +65,7 @@ def run(files: Sequence[str], settings: TrainSettings, progress: Progress) -> Tr
     progress("Publishing")
     manifest = twin or store.publish(
         fitted.model.manifest.model_copy(update={"fingerprint": fingerprint}),
-        fitted.model.pack() | {fingerprints.FILE: fingerprints.packed(texts)},
+        fitted.model.pack() | {fingerprints.FILE: fingerprints.packed(dataset)},
     )
     result = TrainResult(manifest, dataset, not twin, state.production, leaderboard=leaderboard)
     if hearing:

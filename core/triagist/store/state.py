@@ -21,6 +21,8 @@ class State:
     held: bool = False
     """Since a rollback, and until someone promotes, nothing is promoted automatically."""
     kept: frozenset[str] = frozenset()
+    tried: frozenset[str] = frozenset()
+    """The versions that someone has rolled back or put on trial, and so taken in hand."""
 
     @property
     def production(self) -> str | None:
@@ -46,12 +48,15 @@ def _rollback(state: State, version: str) -> State:
     history = state.history
     while history and history[-1] != version:
         history = history[:-1]
-    return _serve(state, history or (*state.history, version), held=True)
+    history = history or (*state.history, version)
+    undone = state.history[len(history) :]
+    return _serve(replace(state, tried=state.tried.union(undone)), history, held=True)
 
 
 def _trial(state: State, version: str, percent: str | None = None) -> State:
     trial = Trial(version, None if percent is None else int(percent))
-    return state if version == state.production else replace(state, trial=trial)
+    tried = state.tried | {version}
+    return state if version == state.production else replace(state, trial=trial, tried=tried)
 
 
 # Changes made at the same moment apply in this order, so a rollback outlasts a promotion

@@ -52,7 +52,8 @@ def test_a_rollback_beats_a_racing_automatic_promotion(location, model, rollback
     for writer, change in writers[::-1] if rollback_lands_first else writers:
         writer.append(*change)
         store.state()
-    assert store.state() == Store(location).state() == State((first,), held=True)
+    expected = State((first,), held=True, tried={second})
+    assert store.state() == Store(location).state() == expected
 
 
 def test_changes_made_at_once_do_not_undo_each_other(location, model):
@@ -62,7 +63,7 @@ def test_changes_made_at_once_do_not_undo_each_other(location, model):
     changes = [("keep", first), ("trial", third, "5"), ("rollback", first), ("keep", second)]
     for writer, change in [(stalled_writer(store), change) for change in changes]:
         writer.append(*change)
-    assert store.state() == State((first,), Trial(third, 5), True, frozenset([first, second]))
+    assert store.state() == State((first,), Trial(third, 5), True, {first, second}, {second, third})
 
 
 VERSIONS = st.sampled_from("abc")
