@@ -97,7 +97,8 @@ def _entry_json(entry: Entry) -> dict[str, Any]:
 
 def _print_leaderboard(entries: Sequence[Entry]) -> None:
     board = table(["Recipe"], ["Rows", "F1", "Fitting", "Size", "Tickets/s"])
-    for entry in entries[:LEADERS]:
+    default = [entry for entry in entries[LEADERS:] if entry.plan.recipe_name == "default"]
+    for entry in [*entries[:LEADERS], *default]:
         board.add_row(
             printable(entry.plan.recipe_name),
             f"{entry.rows:,}",
