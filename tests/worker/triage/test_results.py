@@ -25,9 +25,12 @@ def test_the_published_schemas_are_current():
     assert published == schemas(), "run: python -m tests.support.schemas"
 
 
-@pytest.mark.parametrize("reasons", [DeadLetterReason, SkipReason, ReviewReason])
-def test_the_manual_explains_every_reason(reasons):
-    page = (FOLDER.parent / "messages.md").read_text(encoding="utf-8")
+@pytest.mark.parametrize(
+    ("reasons", "name"),
+    [(DeadLetterReason, "messages.md"), (SkipReason, "messages.md"), (ReviewReason, "training.md")],
+)
+def test_the_manual_explains_every_reason(reasons, name):
+    page = (FOLDER.parent / name).read_text(encoding="utf-8")
     assert [reason for reason in get_args(reasons) if f"\n| `{reason}` |" not in page] == []
 
 
