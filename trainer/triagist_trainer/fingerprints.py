@@ -35,16 +35,17 @@ def of_tickets(dataset: Dataset) -> Keys:
         words = cut([prepare(text) for text in dataset.texts[chunk]])
         tickets = np.split(words.keys.astype("<u8"), words.bounds[1:-1])
         for id, keys in zip(dataset.ids[chunk], tickets, strict=True):
-            digests += _digest(keys.tobytes()) + _digest(keys[:OPENING_WORDS].tobytes(), id)
+            digests += _digest(keys.tobytes())
+            digests += _digest(keys[:OPENING_WORDS].tobytes() + id.encode(errors="replace"))
     return np.frombuffer(digests, "<u8").reshape(-1, 2)
 
 
-def _digest(words: bytes = b"", text: str = "") -> bytes:
-    return hashlib.blake2b(words + text.encode(errors="replace"), digest_size=8).digest()
+def _digest(content: bytes) -> bytes:
+    return hashlib.blake2b(content, digest_size=8).digest()
 
 
-def packed(dataset: Dataset) -> bytes:
-    np.save(buffer := io.BytesIO(), np.unique(of_tickets(dataset)))
+def packed(tickets: Keys) -> bytes:
+    np.save(buffer := io.BytesIO(), np.unique(tickets))
     return buffer.getvalue()
 
 
@@ -53,14 +54,15 @@ def of_version(store: Store, version: str) -> Keys:
     return digests
 
 
-def among(dataset: Dataset, digests: Keys) -> Mask:
+def among(tickets: Keys, digests: Keys) -> Mask:
     """Which tickets have either of their digests there."""
-    return np.asarray(np.isin(of_tickets(dataset), digests).any(axis=1))
+    return np.asarray(np.isin(tickets, digests).any(axis=1))
 
 
 def of_run(dataset: Dataset, plan: "Plan") -> str:
     """The same for the same rows in any order, under the same recipe and settings."""
-    texts = [_digest(text=" ".join(text.casefold().split())).hex() for text in dataset.texts]
+    plain = (" ".join(text.casefold().split()) for text in dataset.texts)
+    texts = [_digest(text.encode(errors="replace")).hex() for text in plain]
     times = [0.0] * len(texts) if dataset.times is None else dataset.times.tolist()
     rows = sorted(zip(texts, dataset.labels, times, strict=True))
     made = plan.recipe.construction

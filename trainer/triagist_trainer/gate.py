@@ -7,7 +7,7 @@ from statistics import fmean
 
 import numpy as np
 
-from triagist.kernels import Bounds
+from triagist.kernels import Bounds, Keys
 from triagist.manifest import Evaluation
 from triagist.model import Model
 from triagist.store import Store, StoreError
@@ -64,14 +64,21 @@ class Ruling:
 
 
 def rule(
-    fitted: Fitted, dataset: Dataset, holdout: Dataset | None, labels: Labels, store: Store
+    fitted: Fitted,
+    dataset: Dataset,
+    digests: Keys,
+    holdout: Dataset | None,
+    labels: Labels,
+    store: Store,
 ) -> Ruling:
+    """`digests` are those of the dataset's tickets."""
     faults = [] if beats_guessing(fitted.marks) else ["It is not clearly better than guessing."]
     if (version := store.state().production) is None:
         return Ruling(faults)
+    compared = of_tickets(holdout) if holdout else digests
     try:
         production = store.load(version)
-        seen = among(holdout or dataset, of_version(store, version))
+        seen = among(compared, of_version(store, version))
     except StoreError as error:
         return Ruling([*faults, f"It cannot be compared with production. {error}"], version)
 
@@ -83,7 +90,7 @@ def rule(
         faults.append(f"It drops labels that production serves: {listed(lost)}.")
 
     if holdout:
-        unseen = ~seen & ~among(holdout, of_tickets(dataset))
+        unseen = ~seen & ~among(compared, digests)
         source, rows, whose = holdout, np.flatnonzero(unseen), "holdout rows that neither has seen"
         ours = Marks.of(fitted.model.judge(holdout.texts), holdout.labels).take(rows)
     else:

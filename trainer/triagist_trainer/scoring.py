@@ -7,7 +7,7 @@ from triagist.model import Model
 from triagist.store import Store
 from triagist_trainer.dataset import Dataset, load_dataset
 from triagist_trainer.evaluation import Marks
-from triagist_trainer.fingerprints import among, of_version
+from triagist_trainer.fingerprints import among, of_tickets, of_version
 from triagist_trainer.labels import listed
 from triagist_trainer.tables.settings import LabelledFileSettings
 
@@ -22,7 +22,7 @@ def score(
     marks = Marks.of(model.judge(dataset.texts), dataset.labels)
     if unknown := sorted(set(marks.labels) - set(model.labels)):
         dataset.notes.append(f"The model lacks these labels, so misses them: {listed(unknown)}.")
-    if seen := among(dataset, of_version(store, model.version)).sum():
+    if seen := among(of_tickets(dataset), of_version(store, model.version)).sum():
         dataset.notes.append(
             f"The model was trained on {seen:,} of these texts, which flatters it."
         )

@@ -63,14 +63,16 @@ def run(files: Sequence[str], settings: TrainSettings, progress: Progress) -> Tr
     fitted = fit(dataset.texts, dataset.labels, dataset.times, plan, progress)
     dataset.notes.extend(fitted.notes)
     progress("Publishing")
+    digests = fingerprints.of_tickets(dataset)
     manifest = twin or store.publish(
         fitted.model.manifest.model_copy(update={"fingerprint": fingerprint}),
-        fitted.model.pack() | {fingerprints.FILE: fingerprints.packed(dataset)},
+        fitted.model.pack() | {fingerprints.FILE: fingerprints.packed(digests)},
     )
     result = TrainResult(manifest, dataset, not twin, state.production, leaderboard=leaderboard)
     if hearing:
         progress("Comparing with production")
-        result = _promote(result, rule(fitted, dataset, holdout, plan.recipe.labels, store), store)
+        ruling = rule(fitted, dataset, digests, holdout, plan.recipe.labels, store)
+        result = _promote(result, ruling, store)
     if settings.report:
         from triagist_trainer.report import write_report
 
